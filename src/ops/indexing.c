@@ -1,0 +1,100 @@
+/* Indexing by arrays. */
+#include "ops/arguments.h"
+
+/* What gather and scatter take, and where NumPy puts the positions' axes among the window's. */
+typedef struct {
+    Node *positions;
+    Layout window;
+    int axes_before;
+} Selection;
+
+static void add_positions(Selection *selection, Node *indices, int64_t stride) {
+    selection->positions = sum_of(selection->positions, binary(OP_MUL, indices, constant_int(CT_I64, stride)));
+}
+
+/* `indices` has an entry for each axis; NULL takes all of it. */
+static Selection select_by(const Node *node, Node *const *indices) {
+    Layout whole = layout_row_major(node->shape);
+    Selection selection = {0};
+    for (int axis = 0; axis < whole.rank; axis++) {
+        if (!indices[axis]) {
+            layout_append(&selection.window, whole.dims[axis], whole.strides[axis]);
+            continue;
+        }
+        /* Index arrays that are not all adjacent put their axes first. */
+        selection.axes_before = !selection.positions ? axis : indices[axis - 1] ? selection.axes_before : 0;
+        add_positions(&selection, indices[axis], whole.strides[axis]);
+    }
+    if (!selection.positions)
+        selection.positions = constant(CT_I64, 0);
+    return selection;
+}
+
+/* Makes the window's leading axes part of the positions, which puts them in NumPy's order and lets
+ * the copy run along memory. */
+static Selection in_result_order(Selection selection) {
+    Layout window = selection.window;
+    Shape rest = shape_reduced(selection.positions->shape, ~(AxisSet)0, true);
+    for (int axis = selection.axes_before - 1; axis >= 0; axis--) {
+        add_positions(&selection, reshape(iota(window.dims[axis]), shape_insert(rest, 0, window.dims[axis])), window.strides[axis]);
+        rest = shape_insert(rest, 0, 1);
+    }
+    selection.window = layout_of(shape_part(layout_shape(&window), selection.axes_before, window.rank),
+                                 window.offset, window.strides + selection.axes_before);
+    return selection;
+}
+
+static Selection select_by_list(const Node *node, const Value *value) {
+    const Tree *list = checked_list(value);
+    if (list->count > node->shape.rank)
+        fail("got %d index arrays for %s; give at most one an axis", list->count, node_text(node));
+    Node *indices[MAX_AXES] = {0};
+    for (int axis = 0; axis < list->count; axis++)
+        if (list->items[axis])
+            indices[axis] = checked_indices(list->items[axis], node_dim(node, axis), true);
+    return in_result_order(select_by(node, indices));
+}
+
+static Array gathered(Array array, Selection selection) {
+    EACH_PART (array, part)
+        *part = gather(*part, selection.positions, &selection.window);
+    return array;
+}
+
+static Array gather_by_list(Array array, const Value *indices) {
+    return gathered(array, select_by_list(array.real, indices));
+}
+
+ct_val ct_gather(ct_val v, ct_val indices) { RETURN_ARRAY(gather_by_list(array_at(v), value_of(indices))); }
+
+static Array take(Array array, const Value *given, int given_axis) {
+    int axis = checked_axis(array.real, given_axis);
+    Node *indices[MAX_AXES] = {0};
+    indices[axis] = checked_indices(given, node_dim(array.real, axis), true);
+    return gathered(array, in_result_order(select_by(array.real, indices)));
+}
+
+ct_val ct_take(ct_val v, ct_val indices, int axis) { RETURN_ARRAY(take(array_at(v), value_of(indices), axis)); }
+
+static Array take_along(Array array, const Value *given, int given_axis) {
+    int axis = checked_axis(array.real, given_axis);
+    Node *indices = checked_indices(given, node_dim(array.real, axis), true);
+    if (indices->shape.rank != array.real->shape.rank)
+        fail("the indices are %s, for %s; they must have the same rank", value_text(given), array_text(array));
+    EACH_PART (array, part)
+        *part = gather_along(*part, indices, axis);
+    return array;
+}
+
+ct_val ct_take_along_axis(ct_val v, ct_val indices, int axis) {
+    RETURN_ARRAY(take_along(array_at(v), value_of(indices), axis));
+}
+
+static Array one_hot(const Value *labels, int64_t classes, ct_dtype dtype) {
+    Node *all = iota(classes), *indices = checked_indices(labels, classes, false);
+    return array_cast(real_array(binary(OP_EQUAL, insert_axis(indices, indices->shape.rank), all)), dtype);
+}
+
+ct_val ct_one_hot(ct_val labels, int64_t classes, ct_dtype dtype) {
+    RETURN_ARRAY(one_hot(value_of(labels), classes, checked_dtype(dtype)));
+}

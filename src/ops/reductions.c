@@ -1,0 +1,106 @@
+#include "ops/reductions.h"
+
+#include <math.h>
+
+typedef Array (*Reduction)(Array array, AxisSet axes, ScalarOp op);
+
+static Value *reduced(Reduction reduction, ScalarOp op, ct_val v, const ct_axes *given) {
+    Array array = array_at(v);
+    AxisSet axes = checked_axes(array.real, given);
+    array = reduction(array, axes, op);
+    EACH_PART (array, part)
+        *part = given->keep ? *part : remove_axes(*part, axes);
+    return array_value(array);
+}
+
+#define REDUCTION(name, reduction, op) \
+    ct_val ct_##name(ct_val v, ct_axes axes) { RETURN_VALUE(reduced(reduction, op, v, &axes)); }
+
+static Node *only_real(Array array) { return real_of(array_value(array)); }
+
+static Array widened(Array array) {
+    ct_dtype dtype = array_dtype(array);
+    return array_cast(array, dtype_is(dtype, KIND_INEXACT) ? dtype : dtype_is(dtype, KIND_UNSIGNED) ? CT_U64 : CT_I64);
+}
+
+static Array sum(Array array, AxisSet axes, ScalarOp op) {
+    array = widened(array);
+    EACH_PART (array, part)
+        *part = reduce(op, *part, axes);
+    return array;
+}
+
+Node *mean_over(Node *node, AxisSet axes) {
+    return with_number(OP_DIV, reduce(OP_ADD, node, axes), (double)shape_size_of(node->shape, axes));
+}
+
+/* Integers are summed as f64, which keeps far more of their digits than the f32 result has. */
+static Node *as_working(Node *node) {
+    return cast(node, dtype_is(node->dtype, KIND_REAL) ? working_dtype(node->dtype) : CT_F64);
+}
+
+static Array mean(Array array, AxisSet axes, ScalarOp unused) {
+    (void)unused;
+    EACH_PART (array, part)
+        *part = cast(mean_over(as_working(*part), axes), inexact_dtype((*part)->dtype));
+    return array;
+}
+
+static Array variance(Array array, AxisSet axes, ScalarOp unused) {
+    (void)unused;
+    Node *total = NULL;
+    EACH_PART (array, part) {
+        Node *x = as_working(*part);
+        accumulate(&total, mean_over(unary(OP_SQUARE, binary(OP_SUB, x, mean_over(x, axes))), axes));
+    }
+    return real_array(cast(total, inexact_dtype(array.real->dtype)));
+}
+
+static Array extreme(Array array, AxisSet axes, ScalarOp op) {
+    Node *node = only_real(array);
+    if (shape_size_of(node->shape, axes) == 0)
+        fail("%s has no elements along those axes; reduce only axes of length 1 or more", node_text(node));
+    return real_array(reduce(op, node, axes));
+}
+
+static Array first_extreme(Array array, AxisSet axes, ScalarOp op) {
+    static FormulaSlot slot;
+    Node *node = array.real, *best = extreme(array, axes, op).real;
+    Shape within = shape_reduced(node->shape, ~axes, true);
+    int64_t count = shape_size(within);
+    ct_dtype dtype = count <= INT32_MAX ? CT_I32 : CT_I64;
+    if (node->dtype == CT_BOOL)
+        node = cast(node, CT_U8), best = cast(best, CT_U8);
+    Node *is_best = map_formula(&slot, "(a == b) | (a != a)", node, best, NULL, NULL);
+    Node *indices = where(is_best, reshape(cast(iota(count), dtype), within), constant(dtype, INFINITY));
+    return real_array(cast(reduce(OP_MINIMUM, indices, axes), CT_I64));
+}
+
+static Array truth(Array array, AxisSet axes, ScalarOp op) {
+    return real_array(reduce(op, array_cast(array, CT_BOOL).real, axes));
+}
+
+Node *exponent_shift(Node *node, AxisSet axes) {
+    Node *largest = stop_gradient(reduce(OP_MAXIMUM, stop_gradient(node), axes));
+    return masked(unary(OP_ISFINITE, largest), largest);
+}
+
+static Array logsumexp(Array array, AxisSet axes, ScalarOp unused) {
+    (void)unused;
+    Node *x = cast(only_real(array), working_dtype(array.real->dtype)), *shift = exponent_shift(x, axes);
+    Node *total = reduce(OP_ADD, unary(OP_EXP, binary(OP_SUB, x, shift)), axes);
+    return real_array(cast(binary(OP_ADD, unary(OP_LOG, total), shift), inexact_dtype(array.real->dtype)));
+}
+
+/* clang-format off */
+REDUCTION(sum, sum, OP_ADD)
+REDUCTION(mean, mean, OP_ADD)
+REDUCTION(var, variance, OP_ADD)
+REDUCTION(max, extreme, OP_MAXIMUM)
+REDUCTION(min, extreme, OP_MINIMUM)
+REDUCTION(argmax, first_extreme, OP_MAXIMUM)
+REDUCTION(argmin, first_extreme, OP_MINIMUM)
+REDUCTION(any, truth, OP_MAXIMUM)
+REDUCTION(all, truth, OP_MINIMUM)
+REDUCTION(logsumexp, logsumexp, OP_ADD)
+/* clang-format on */

@@ -1,0 +1,27 @@
+/* The three passes over a graph from which all transforms are built. Each applies its rule to the
+ * nodes between a trace's `inputs` and some `outputs`. Throughout, NULL stands for zero, or for an
+ * array that is not there. */
+#ifndef COTAN_TRANSFORM_PASSES_H
+#define COTAN_TRANSFORM_PASSES_H
+
+#include "graph/node.h"
+
+typedef struct {
+    Trace *trace;
+    int input_count, output_count;
+    Node *const *inputs;
+    Node **outputs;
+} Span;
+
+/* The outputs' tangents. It may replace outputs with equal ones that share work with them. */
+Node **push_tangents(const Span *span, Node *const *tangents, bool for_transpose);
+/* The inputs' cotangents, where the outputs are linear in the inputs. */
+Node **pull_cotangents(const Span *span, Node *const *cotangents);
+/* The outputs for a batch of inputs, or NULL where one is the same for the whole batch. */
+Node **push_batch(const Span *span, Node *const *batches, int64_t size);
+
+/* The span from new placeholders for the inputs' tangents to the outputs' tangents. The caller
+ * ends its trace. */
+Span linearize(const Span *span, bool for_transpose);
+
+#endif
