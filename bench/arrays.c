@@ -50,7 +50,8 @@ static bool write_results(const Problem *problem, const char *path) {
     FILE *file = fopen(path, "wb");
     if (!file)
         return false;
-    bool written = write_arrays(file, ct_eval(ct_call(problem->function, problem->parameters, problem->data)));
+    bool written =
+        write_arrays(file, ct_eval(ct_call(problem->function, problem->parameters, problem->data)));
     return fclose(file) == 0 && written;
 }
 

@@ -40,7 +40,8 @@ typedef struct {
     uint64_t depth, serial;
 } ct_scope;
 
-/* CT_F16, CT_BF16, CT_C64 and CT_C128 are reserved: using one is an error. */
+/* In memory a bool is a byte, f16 and bf16 are 16 bits, and a complex element is two floats or two
+ * doubles, the real part first. */
 typedef enum {
     CT_BOOL,
     CT_I8,
@@ -206,6 +207,21 @@ CT_API int64_t ct_len(ct_val tree);
 CT_API const char *ct_key(ct_val dict, int64_t index);
 CT_API ct_kind ct_kind_of(ct_val v);
 
+/* The list of a tree's arrays, in order; and the same tree with those of a list in their place. */
+CT_API ct_val ct_flatten(ct_val tree);
+CT_API ct_val ct_unflatten(ct_val tree, ct_val arrays);
+/* A dict of a tree's arrays by their paths, such as "layers.0.w". */
+CT_API ct_val ct_paths(ct_val tree);
+/* The tree of f(array, data) for each array. */
+CT_API ct_val ct_map(ct_fn f, ct_val tree, ct_val data);
+
+/* Marks each array of a tree as frozen, or not. In `x`, a frozen array may be of any dtype, and its
+ * gradient is a frozen zero that takes no memory. Ops that map over a tree keep the mark. */
+CT_API ct_val ct_freeze(ct_val tree);
+CT_API ct_val ct_thaw(ct_val tree);
+/* 1 or 0 for an array; -1 on failure. */
+CT_API int ct_is_frozen(ct_val v);
+
 /* Plain leaves: ops and transforms leave them as they are, and a body can always read them. */
 CT_API ct_val ct_int(int64_t n);
 CT_API ct_val ct_ptr(const void *pointer);
@@ -274,6 +290,14 @@ CT_API ct_val ct_arccosh(ct_val v);
 CT_API ct_val ct_arctanh(ct_val v);
 CT_API ct_val ct_erf(ct_val v);
 CT_API ct_val ct_erfc(ct_val v);
+CT_API ct_val ct_erfinv(ct_val v);
+CT_API ct_val ct_lgamma(ct_val v);
+CT_API ct_val ct_tgamma(ct_val v);
+CT_API ct_val ct_digamma(ct_val v);
+CT_API ct_val ct_j0(ct_val v);
+CT_API ct_val ct_j1(ct_val v);
+CT_API ct_val ct_y0(ct_val v);
+CT_API ct_val ct_y1(ct_val v);
 CT_API ct_val ct_arctan2(ct_val a, ct_val b);
 CT_API ct_val ct_hypot(ct_val a, ct_val b);
 CT_API ct_val ct_copysign(ct_val a, ct_val b);
@@ -286,6 +310,14 @@ CT_API ct_val ct_relu(ct_val v);
 CT_API ct_val ct_silu(ct_val v);
 CT_API ct_val ct_gelu(ct_val v);
 CT_API ct_val ct_gelu_exact(ct_val v);
+
+/* Arithmetic, ct_abs, ct_sign, equality, and the roots, exponentials, logarithms, and circular and
+ * hyperbolic functions take complex arrays too. The gradient of a real L is dL/dx + i dL/dy. */
+CT_API ct_val ct_complex(ct_val real, ct_val imaginary);
+CT_API ct_val ct_real(ct_val v);
+CT_API ct_val ct_imag(ct_val v);
+CT_API ct_val ct_conjugate(ct_val v);
+CT_API ct_val ct_angle(ct_val v);
 
 /* These give bools. */
 CT_API ct_val ct_equal(ct_val a, ct_val b);
@@ -313,8 +345,8 @@ CT_API ct_val ct_bitwise_not(ct_val v);
 /* A condition that is not bool is true where it is nonzero. */
 CT_API ct_val ct_where(ct_val condition, ct_val a, ct_val b);
 CT_API ct_val ct_clip(ct_val v, ct_val low, ct_val high);
-/* A float becomes an integer by truncation, saturating, and NaN becomes 0. Derivatives pass
- * through, by way of integers too, but not of bools. */
+/* A float becomes an integer by truncation, saturating, and NaN becomes 0. A complex array
+ * becomes its real part. Derivatives pass through, by way of integers too, but not of bools. */
 CT_API ct_val ct_cast(ct_val v, ct_dtype dtype);
 /* The same value, with derivative 0. */
 CT_API ct_val ct_stop_gradient(ct_val v);
@@ -331,6 +363,13 @@ CT_API ct_val ct_squeeze(ct_val v, ct_axes axes);
 CT_API ct_val ct_flip(ct_val v, ct_axes axes);
 CT_API ct_val ct_concatenate(ct_val list, int axis);
 CT_API ct_val ct_stack(ct_val list, int axis);
+/* A list of `count` equal parts. */
+CT_API ct_val ct_split(ct_val v, int count, int axis);
+/* `before` and `after` give the number of elements to add on each axis, as in CT_SHAPE(0, 1). */
+CT_API ct_val ct_pad(ct_val v, ct_shape before, ct_shape after, ct_val value);
+/* Zero above, or below, diagonal `k` of the last two axes. */
+CT_API ct_val ct_tril(ct_val v, int64_t k);
+CT_API ct_val ct_triu(ct_val v, int64_t k);
 
 /* NumPy's notation with printf's integers: ct_at(v, "1:-1, ::-2, None, ..., %d", i). */
 CT_API ct_val ct_at(ct_val v, const char *format, ...) CT_PRINTF(2, 3);
@@ -345,14 +384,25 @@ CT_API ct_val ct_set_text(ct_val v, ct_val value, const char *index);
 CT_API ct_val ct_gather(ct_val v, ct_val indices);
 CT_API ct_val ct_take(ct_val v, ct_val indices, int axis);
 CT_API ct_val ct_take_along_axis(ct_val v, ct_val indices, int axis);
+/* `v` with `value` set, or added, at what ct_gather would pick. Of repeated indices, the last write
+ * wins and alone has a derivative; additions all count. */
+CT_API ct_val ct_scatter(ct_val v, ct_val value, ct_val indices);
+CT_API ct_val ct_scatter_add(ct_val v, ct_val value, ct_val indices);
+/* The block of that shape whose corner is `starts`, a list of one integer for each leading axis;
+ * and `v` with `value` as such a block. The block must lie within `v`. */
+CT_API ct_val ct_slice_at(ct_val v, ct_val starts, ct_shape shape);
+CT_API ct_val ct_set_slice_at(ct_val v, ct_val value, ct_val starts);
 /* Adds a last axis. A label outside [0, classes) is an error, as an index is. */
 CT_API ct_val ct_one_hot(ct_val labels, int64_t classes, ct_dtype dtype);
 
-/* Bools and integers sum as i64 (u64 if unsigned), and their mean is f32. */
+/* Bools and integers sum and multiply as i64 (u64 if unsigned), and their mean is f32. */
+CT_API ct_val ct_prod(ct_val v, ct_axes axes);
 CT_API ct_val ct_sum(ct_val v, ct_axes axes);
 CT_API ct_val ct_mean(ct_val v, ct_axes axes);
 /* The mean square about the mean. */
 CT_API ct_val ct_var(ct_val v, ct_axes axes);
+/* The root of the sum of squares. Its derivative at 0 is 0. */
+CT_API ct_val ct_norm(ct_val v, ct_axes axes);
 /* Ties share the derivative evenly. */
 CT_API ct_val ct_max(ct_val v, ct_axes axes);
 CT_API ct_val ct_min(ct_val v, ct_axes axes);
@@ -368,9 +418,77 @@ CT_API ct_val ct_log_softmax(ct_val v, ct_axes axes);
 /* (v - mean) / sqrt(var + epsilon) * scale + bias, over the last axis. `scale` and `bias` may be
  * CT_NONE. */
 CT_API ct_val ct_layer_norm(ct_val v, ct_val scale, ct_val bias, double epsilon);
+/* v / sqrt(mean(v * v) + epsilon) * scale, likewise. */
+CT_API ct_val ct_rms_norm(ct_val v, ct_val scale, double epsilon);
+
+/* `flags` is 0, or any of these joined by |. */
+enum {
+    CT_REVERSE = 1,    /* from the last element, or step, to the first */
+    CT_EXCLUSIVE = 2,  /* each result leaves out its own element */
+    CT_LOW_MEMORY = 4, /* see ct_scan */
+    CT_UPPER = 8,
+    CT_UNIT_DIAGONAL = 16
+};
+
+/* These take CT_REVERSE and CT_EXCLUSIVE. Of ties, the later element has the derivative. */
+CT_API ct_val ct_cumsum(ct_val v, int axis, int flags);
+CT_API ct_val ct_cumprod(ct_val v, int axis, int flags);
+CT_API ct_val ct_cummax(ct_val v, int axis, int flags);
+CT_API ct_val ct_cummin(ct_val v, int axis, int flags);
+
+/* Stable and ascending, with NaN last. */
+CT_API ct_val ct_sort(ct_val v, int axis);
+CT_API ct_val ct_argsort(ct_val v, int axis);
+/* The list (the `k` largest in descending order, their indices). */
+CT_API ct_val ct_top_k(ct_val v, int64_t k, int axis);
 
 /* Leading axes broadcast, and a vector stands for a row or a column. */
 CT_API ct_val ct_matmul(ct_val a, ct_val b);
+/* alpha * matmul(a, b) + beta * c. */
+CT_API ct_val ct_addmm(ct_val c, ct_val a, ct_val b, double alpha, double beta);
+/* ct_einsum("...ij,jk->...ik", CT_LIST(a, b)). */
+CT_API ct_val ct_einsum(const char *subscripts, ct_val operands);
+
+/* These take square matrices, with leading axes that broadcast; `b` may be a vector. A singular
+ * matrix gives infinities or NaN, as does ct_cholesky for one that is not positive definite. */
+CT_API ct_val ct_solve(ct_val a, ct_val b);
+/* Reads only the lower triangle; takes CT_UPPER and CT_UNIT_DIAGONAL. */
+CT_API ct_val ct_solve_triangular(ct_val a, ct_val b, int flags);
+/* The lower factor of the mean of `a` and its conjugate transpose. */
+CT_API ct_val ct_cholesky(ct_val a);
+/* log |det a|; and for a real matrix, the list (the determinant's sign, that). */
+CT_API ct_val ct_logdet(ct_val a);
+CT_API ct_val ct_slogdet(ct_val a);
+
+/* One entry for each spatial axis. 0 is the default: a stride of 1, or in pooling the window's
+ * size; no padding; a dilation of 1; one group. */
+typedef struct {
+    int stride[2], padding[2], dilation[2];
+    int groups;
+} ct_window_options;
+
+/* Cross-correlation, channels last: [batch, (height,) width, in] with the kernel
+ * [out, (height,) width, in / groups] gives [batch, (height,) width, out]. `options` may be NULL.
+ */
+CT_API ct_val ct_conv1d(ct_val v, ct_val kernel, const ct_window_options *options);
+CT_API ct_val ct_conv2d(ct_val v, ct_val kernel, const ct_window_options *options);
+/* Over windows of one or two lengths, on the same layout. Padding counts as 0 in an average. */
+CT_API ct_val ct_max_pool(ct_val v, ct_shape window, const ct_window_options *options);
+CT_API ct_val ct_avg_pool(ct_val v, ct_shape window, const ct_window_options *options);
+
+/* Zeroed, every field has its default. */
+typedef struct {
+    double scale; /* by default 1 / sqrt(depth) */
+    ct_val mask; /* broadcasts to [..., heads, queries, keys]: true attends, and a float is added */
+    bool causal; /* no query sees a later key; the last query stands at the last key */
+    int64_t window; /* a query sees only keys less than this far from it */
+    ct_val sinks; /* [heads]: one more logit for each head, which takes weight and gives nothing */
+} ct_attention_options;
+
+/* softmax(scale * q k^T) v, for q of [..., heads, queries, depth], and k and v of [..., groups,
+ * keys, depth], where each group serves that share of the heads. A query that sees nothing gives 0.
+ * Memory is linear in the lengths, in reverse mode too. `options` may be NULL. */
+CT_API ct_val ct_attention(ct_val q, ct_val k, ct_val v, const ct_attention_options *options);
 
 /* ---- Functions and transforms ---- */
 
@@ -392,10 +510,54 @@ CT_API ct_fn ct_value_and_grad(ct_fn f);
 CT_API ct_val ct_jvp(ct_fn f, ct_val x, ct_val data, ct_val tangent);
 CT_API ct_val ct_vjp(ct_fn f, ct_val x, ct_val data, ct_val cotangent);
 
+/* Calls `f` once, and gives the function of (cotangent, CT_NONE) that ct_vjp applies, to be called
+ * any number of times. `output` may be NULL. */
+CT_API ct_fn ct_pullback(ct_fn f, ct_val x, ct_val data, ct_val *output);
+/* The Hessian of a scalar `f`, times `tangent`. */
+CT_API ct_val ct_hvp(ct_fn f, ct_val x, ct_val data, ct_val tangent);
+
+/* For each array of the output, a tree like `x`, whose arrays have the output's axes and then their
+ * own. `f` runs once. ct_jacobian takes the mode with fewer directions. */
+CT_API ct_fn ct_jacobian(ct_fn f);
+CT_API ct_fn ct_jacobian_forward(ct_fn f);
+CT_API ct_fn ct_jacobian_reverse(ct_fn f);
+CT_API ct_fn ct_hessian(ct_fn f);
+
+/* Maps `f` over an axis of every array of `x`, and of `data`, and stacks its results along axis 0.
+ * The body cannot read a mapped array. */
+#define CT_UNMAPPED (-32767 - 1)
+CT_API ct_fn ct_vmap(ct_fn f, int x_axis, int data_axis);
+/* The same with a tree of axes for each argument and for the output. A tree may end early, and an
+ * axis is a number, or CT_NONE for none. */
+CT_API ct_fn ct_vmap_axes(ct_fn f, ct_val x_axes, ct_val data_axes, ct_val output_axes);
+
+/* Reverse mode keeps only the arguments of `f`, and computes the rest again. */
+CT_API ct_fn ct_checkpoint(ct_fn f);
+
+/* `f` with its own derivative in `x`, which then serves both modes. The rule is called with
+ * (CT_LIST(x, output, tangent), data) and gives the output's tangent, linear in `tangent`; or with
+ * (CT_LIST(x, output, cotangent), data) and gives the cotangent of `x`. */
+CT_API ct_fn ct_custom_jvp(ct_fn f, ct_fn rule);
+CT_API ct_fn ct_custom_vjp(ct_fn f, ct_fn rule);
+
 /* Runs `f` as generated machine code. Its body is traced once for each structure, shape, dtype and
  * plain integer of the arguments, and cannot read an array that depends on them. Given a pointer
  * or an environment, it is traced on every call, and the code is found by the graph. */
 CT_API ct_fn ct_compile(ct_fn f);
+
+/* ---- Control flow ---- */
+
+/* Each body is traced once, and cannot read the arrays that it is given. */
+
+/* Calls step(CT_LIST(carry, item), data), which returns CT_LIST(carry, output), for each item along
+ * axis 0 of the tree `items`; with ct_int(n) there, the items are 0, ..., n - 1. Returns the list
+ * (last carry, stacked outputs). It takes CT_REVERSE, and CT_LOW_MEMORY, with which reverse mode
+ * runs each step once more and keeps about 2 sqrt(n) of them. */
+CT_API ct_val ct_scan(ct_fn step, ct_val carry, ct_val items, ct_val data, int flags);
+/* Runs only one of two functions, whose results have the same structure, shapes and dtypes. */
+CT_API ct_val ct_cond(ct_val condition, ct_fn if_true, ct_fn if_false, ct_val x, ct_val data);
+/* while (condition(x, data)) x = body(x, data); and returns x. */
+CT_API ct_val ct_while(ct_fn condition, ct_fn body, ct_val x, ct_val data);
 
 /* ---- Settings ---- */
 
@@ -705,6 +867,27 @@ template <class... T> ct_val ct_dict_(T... pairs) {
 #define ct_left_shift(a, b) ct_left_shift(CT_VAL(a), CT_VAL(b))
 #define ct_right_shift(a, b) ct_right_shift(CT_VAL(a), CT_VAL(b))
 #define ct_bitwise_not(v) ct_bitwise_not(CT_VAL(v))
+#define ct_erfinv(v) ct_erfinv(CT_VAL(v))
+#define ct_lgamma(v) ct_lgamma(CT_VAL(v))
+#define ct_tgamma(v) ct_tgamma(CT_VAL(v))
+#define ct_digamma(v) ct_digamma(CT_VAL(v))
+#define ct_j0(v) ct_j0(CT_VAL(v))
+#define ct_j1(v) ct_j1(CT_VAL(v))
+#define ct_y0(v) ct_y0(CT_VAL(v))
+#define ct_y1(v) ct_y1(CT_VAL(v))
+#define ct_real(v) ct_real(CT_VAL(v))
+#define ct_imag(v) ct_imag(CT_VAL(v))
+#define ct_conjugate(v) ct_conjugate(CT_VAL(v))
+#define ct_angle(v) ct_angle(CT_VAL(v))
+#define ct_complex(a, b) ct_complex(CT_VAL(a), CT_VAL(b))
+#define ct_prod(v, axes) ct_prod(CT_VAL(v), CT_AS_AXES_(axes))
+#define ct_norm(v, axes) ct_norm(CT_VAL(v), CT_AS_AXES_(axes))
+#define ct_pad(v, before, after, value) ct_pad(v, before, after, CT_VAL(value))
+#define ct_scatter(v, value, where) ct_scatter(v, CT_VAL(value), where)
+#define ct_scatter_add(v, value, where) ct_scatter_add(v, CT_VAL(value), where)
+#define ct_set_slice_at(v, value, where) ct_set_slice_at(v, CT_VAL(value), where)
+#define ct_rms_norm(v, scale, epsilon) ct_rms_norm(v, CT_VAL(scale), epsilon)
+#define ct_addmm(c, a, b, alpha, beta) ct_addmm(CT_VAL(c), a, b, alpha, beta)
 #define ct_where(c, a, b) ct_where(CT_VAL(c), CT_VAL(a), CT_VAL(b))
 #define ct_clip(v, low, high) ct_clip(CT_VAL(v), CT_VAL(low), CT_VAL(high))
 #define ct_cast(v, to) ct_cast(CT_VAL(v), to)
@@ -738,12 +921,22 @@ template <class... T> ct_val ct_dict_(T... pairs) {
     ct_layer_norm(v, CT_VAL(scale), CT_VAL(bias), epsilon)
 #define ct_random_fold(key, integer) ct_random_fold(key, CT_VAL(integer))
 #define ct_random_bernoulli(key, p, shape) ct_random_bernoulli(key, CT_VAL(p), shape)
+#define ct_pullback(f, x, data, output) ct_pullback(f, CT_VAL(x), CT_VAL(data), output)
+#define ct_hvp(f, x, data, t) ct_hvp(f, CT_VAL(x), CT_VAL(data), CT_VAL(t))
+#define ct_vmap_axes(f, x, data, output) ct_vmap_axes(f, CT_VAL(x), CT_VAL(data), CT_VAL(output))
+#define ct_map(f, tree, data) ct_map(f, tree, CT_VAL(data))
+#define ct_scan(step, carry, items, data, flags) \
+    ct_scan(step, CT_VAL(carry), items, CT_VAL(data), flags)
+#define ct_cond(c, if_true, if_false, x, data) \
+    ct_cond(CT_VAL(c), if_true, if_false, CT_VAL(x), CT_VAL(data))
+#define ct_while(condition, body, x, data) ct_while(condition, body, CT_VAL(x), CT_VAL(data))
 #define ct_call(f, x, data) ct_call(f, CT_VAL(x), CT_VAL(data))
 #define ct_jvp(f, x, data, t) ct_jvp(f, CT_VAL(x), CT_VAL(data), CT_VAL(t))
 #define ct_vjp(f, x, data, c) ct_vjp(f, CT_VAL(x), CT_VAL(data), CT_VAL(c))
 #endif
 
 /* NumPy's other names. */
+#define ct_conj ct_conjugate
 #define ct_asin ct_arcsin
 #define ct_acos ct_arccos
 #define ct_atan ct_arctan

@@ -1,6 +1,6 @@
 # Includes run one way: a folder uses only those before it in this list.
 set(foundation_folders base scalar loop)
-set(library_folders cpu graph plan value ops transform)
+set(library_folders cpu graph plan derive control value ops transform)
 
 include(CheckLibraryExists)
 set(system_libraries m ${CMAKE_DL_LIBS})
@@ -74,7 +74,8 @@ add_custom_command(OUTPUT ${merged}
                    COMMAND ${CMAKE_OBJCOPY} --localize-hidden ${merged}
                    DEPENDS ${objects} cotan COMMAND_EXPAND_LISTS VERBATIM)
 add_library(cotan_static STATIC ${merged})
-target_link_libraries(cotan_static PRIVATE ${dependencies})
+target_link_libraries(cotan_static PRIVATE ${OPENBLAS_LINK_LIBRARIES} ${OpenMP_C_LIBRARIES}
+                                           ${system_libraries})
 set_target_properties(cotan_static PROPERTIES OUTPUT_NAME cotan LINKER_LANGUAGE C EXPORT_NAME static)
 
 foreach(library cotan cotan_static)

@@ -155,6 +155,7 @@ const Path *guard_at(const Path *path) {
     return previous;
 }
 
+const Path *guard_path(void) { return thread.guard->path; }
 const char *guard_name(void) { return thread.guard->name; }
 
 const char *guard_rename(const char *name) {
@@ -187,15 +188,14 @@ static _Noreturn void jump(Failure *failure) {
 
 void fail_again(Failure *failure) { jump(retain(failure)); }
 
-static void write_path(char *text, size_t room, const Path *path) {
-    if (path->parent)
-        write_path(text, room, path->parent);
-    size_t used = strlen(text);
-    const char *before = path->parent ? "." : " (at \"";
-    if (path->key)
-        snprintf(text + used, room - used, "%s%s", before, path->key);
-    else
-        snprintf(text + used, room - used, "%s%lld", before, (long long)path->index);
+size_t path_write(char *text, size_t room, const Path *path) {
+    if (!path)
+        return 0;
+    size_t length = path_write(text, room, path->parent), used = MIN(length, room - 1);
+    const char *dot = path->parent ? "." : "";
+    return length + (size_t)(path->key ? snprintf(text + used, room - used, "%s%s", dot, path->key)
+                                       : snprintf(text + used, room - used, "%s%lld", dot,
+                                                  (long long)path->index));
 }
 
 void fail(const char *format, ...) {
@@ -204,10 +204,10 @@ void fail(const char *format, ...) {
     va_start(arguments, format);
     vsnprintf(cause, sizeof cause, format, arguments);
     va_end(arguments);
-    if (thread.guard->path)
-        write_path(place, sizeof place, thread.guard->path);
-    snprintf(message, sizeof message, "%s: %s%s%s", thread.guard->name, cause, place,
-             place[0] ? "\")" : "");
+    const Path *path = guard_path();
+    path_write(place, sizeof place, path);
+    snprintf(message, sizeof message, "%s: %s%s%s%s", thread.guard->name, cause,
+             path ? " (at \"" : "", place, path ? "\")" : "");
     jump(failure_new(message));
 }
 

@@ -55,6 +55,9 @@ const char *guard_rename(const char *name);
 const char *guard_name(void);
 /* Names the leaf being worked on, or none. Returns the path that it replaces. */
 const Path *guard_at(const Path *path);
+const Path *guard_path(void);
+/* Writes as much of it as fits, such as "layers.0.w", and gives its whole length. */
+size_t path_write(char *text, size_t room, const Path *path);
 
 /* Say what was given, then a semicolon and the fix. */
 _Noreturn void fail(const char *format, ...) PRINTF_LIKE(1, 2);

@@ -2,9 +2,7 @@
 
 #include <pthread.h>
 
-static struct {
-    _Alignas(64) pthread_mutex_t mutex;
-} locks[LOCK_COUNT];
+static struct { _Alignas(64) pthread_mutex_t mutex; } locks[LOCK_COUNT];
 
 void lock(Lock which) { pthread_mutex_lock(&locks[which].mutex); }
 void unlock(Lock which) { pthread_mutex_unlock(&locks[which].mutex); }

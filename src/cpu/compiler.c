@@ -29,7 +29,8 @@ static void add_flags(Words *words) {
 #ifdef __x86_64__
     PUSH(*words, "-mtune=native");
 #endif
-    add_words(words, (const char *[]){"-fPIC", "-shared", "-nostartfiles", "-pipe", "-w", "-lm", NULL});
+    add_words(words,
+              (const char *[]){"-fPIC", "-shared", "-nostartfiles", "-pipe", "-w", "-lm", NULL});
     if (cpu_target()->has_libmvec)
         PUSH(*words, "-lmvec");
 }

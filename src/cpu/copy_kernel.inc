@@ -9,7 +9,8 @@ ALWAYS_INLINE char *element_at(Matrix matrix, int64_t row, int64_t column, int64
 }
 
 ALWAYS_INLINE Matrix corner_at(Matrix matrix, int64_t row, int64_t column, int64_t bytes) {
-    return (Matrix){element_at(matrix, row, column, bytes), matrix.row_stride, matrix.column_stride};
+    return (Matrix){element_at(matrix, row, column, bytes), matrix.row_stride,
+                    matrix.column_stride};
 }
 
 ALWAYS_INLINE Matrix transposed(Matrix matrix) {
@@ -79,13 +80,15 @@ ALWAYS_INLINE void copy_transposing(Matrix to, Matrix from, int64_t rows, int64_
             transpose_square(corner_at(to, i, j, bytes), corner_at(from, i, j, bytes), bytes);
     if (most_columns < columns)
         copy_one_by_one(corner_at(to, 0, most_columns, bytes),
-                        corner_at(from, 0, most_columns, bytes), rows, columns - most_columns, bytes);
+                        corner_at(from, 0, most_columns, bytes), rows, columns - most_columns,
+                        bytes);
     if (most_rows < rows)
         copy_one_by_one(corner_at(to, most_rows, 0, bytes), corner_at(from, most_rows, 0, bytes),
                         rows - most_rows, most_columns, bytes);
 }
 
-ALWAYS_INLINE void copy_sized(Matrix to, Matrix from, int64_t rows, int64_t columns, int64_t bytes) {
+ALWAYS_INLINE void copy_sized(Matrix to, Matrix from, int64_t rows, int64_t columns,
+                              int64_t bytes) {
     if (to.column_stride != 1 && to.row_stride == 1) {
         int64_t length = rows;
         to = transposed(to), from = transposed(from), rows = columns, columns = length;

@@ -28,6 +28,8 @@ static IrFunction *map_function(const Target *target, ScalarOp op, ct_dtype from
         masks[k] = ir_apply(function, OP_SUB, flag, ir_index(function, 1), NULL);
     }
     function->mask_bytes = (int)MAX(dtype_bytes(from), dtype_bytes(to));
+    if (dtype_is(from, KIND_HALF) || dtype_is(to, KIND_HALF))
+        function->mask_bytes = MAX(function->mask_bytes, 4);
     int lanes = target_lanes(target, function->mask_bytes);
     /* Two vectors an iteration where the loop's own instructions would otherwise dominate. */
     int copies = dtype_is(from, KIND_FLOAT) && op_cost(op) < 4 && lanes < MOST_LANES ? 2 : 1;
@@ -81,8 +83,8 @@ static void add_kernels_for(Generator *generator, ct_dtype dtype) {
         if (op_reduces(op))
             add_kernel(generator, fold_function(target, op, dtype), "fold", name, (int)op, dtype);
     }
-    for (ct_dtype to = 0; to < (ct_dtype)DTYPE_COUNT; to++)
-        if (ir_can_cast(dtype, to))
+    for (ct_dtype to = 0; to <= CT_F64; to++)
+        if (to != dtype)
             add_kernel(generator, map_function(target, OP_CAST, dtype, to), "cast",
                        dtype_name(dtype), (int)dtype, to);
 }
@@ -94,11 +96,11 @@ static void generate(const char *target_name, const char *path) {
             generator.target = &targets[i];
     if (!generator.target)
         fail("there is no target \"%s\"; see loop/target.c", target_name);
-    for (ct_dtype dtype = 0; dtype < (ct_dtype)DTYPE_COUNT; dtype++)
+    for (ct_dtype dtype = 0; dtype <= CT_F64; dtype++)
         add_kernels_for(&generator, dtype);
-    const char *text =
-        format_text("#include \"cpu/kernels.h\"\n\n%s\nconst ElementKernels elements_%s = {\n%s};\n",
-                    c_file_text(&generator.file), target_name, text_of(&generator.table));
+    const char *text = format_text(
+        "#include \"cpu/kernels.h\"\n\n%s\nconst ElementKernels elements_%s = {\n%s};\n",
+        c_file_text(&generator.file), target_name, text_of(&generator.table));
     FILE *out = fopen(path, "w");
     if (!out || (fputs(text, out) < 0) + (fclose(out) != 0))
         fail("cannot write %s", path);

@@ -85,6 +85,6 @@ void copy_elements(void *to, const Layout *to_layout, const void *from, const La
     int64_t size = shape_size(layout_shape(to_layout));
     for (int64_t position = 0; position < size; position += rows * columns)
         cpu_kernels()->copy(last_two_axes(to, to_layout, position, element_bytes),
-                            last_two_axes(from, from_layout, position, element_bytes), rows, columns,
-                            element_bytes);
+                            last_two_axes(from, from_layout, position, element_bytes), rows,
+                            columns, element_bytes);
 }

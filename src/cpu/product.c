@@ -65,10 +65,12 @@ static bool run_in_blas(ct_dtype dtype, const Product *p) {
     blas_enter();
     if (dtype == CT_F32)
         cblas_sgemm(CblasRowMajor, a.transpose, b.transpose, (int)p->m, (int)p->n, (int)p->k, 1,
-                    p->a.data, a.leading, p->b.data, b.leading, p->accumulate, p->c.data, c.leading);
+                    p->a.data, a.leading, p->b.data, b.leading, p->accumulate, p->c.data,
+                    c.leading);
     else
         cblas_dgemm(CblasRowMajor, a.transpose, b.transpose, (int)p->m, (int)p->n, (int)p->k, 1,
-                    p->a.data, a.leading, p->b.data, b.leading, p->accumulate, p->c.data, c.leading);
+                    p->a.data, a.leading, p->b.data, b.leading, p->accumulate, p->c.data,
+                    c.leading);
     blas_leave();
     return true;
 }
@@ -80,5 +82,6 @@ size_t product_scratch_bytes(ct_dtype dtype, int64_t n, int64_t k) {
 
 void run_product(ct_dtype dtype, const Product *product, void *scratch) {
     if (!run_in_blas(dtype, product))
-        (dtype == CT_F32 ? cpu_kernels()->product_f32 : cpu_kernels()->product_f64)(product, scratch);
+        (dtype == CT_F32 ? cpu_kernels()->product_f32 : cpu_kernels()->product_f64)(product,
+                                                                                    scratch);
 }

@@ -169,7 +169,8 @@ static void combine(const Tile *tile, const TileStep *step, char *totals, int64_
     Matrix rest = {totals + direct * step->bytes, 0, total_stride};
     count -= direct;
     char *a = gather(tile, 1, rest, 1, count, step->bytes);
-    char *b = gather(tile, 2, (Matrix){from + direct * step->bytes, 0, stride}, 1, count, step->bytes);
+    char *b =
+        gather(tile, 2, (Matrix){from + direct * step->bytes, 0, stride}, 1, count, step->bytes);
     step->kernel(a, a, b, NULL, ROUND_UP(count, MOST_LANES), 0);
     tile->program->kernels->copy(rest, (Matrix){a, 0, 1}, 1, count, step->bytes);
 }

@@ -15,6 +15,13 @@ Node *iota(int64_t count) {
     return node_new(&(NodeSpec){.primitive = &iota_primitive, CT_I64, SHAPE(count)});
 }
 
+Node *diagonal_mask(ScalarOp op, int64_t rows, int64_t columns, int64_t k) {
+    ct_dtype dtype = rows + columns < INT32_MAX / 2 ? CT_I32 : CT_I64;
+    Node *bounds =
+        binary(OP_ADD, cast(iota(rows), dtype), constant_int(dtype, MAX(-rows, MIN(k, columns))));
+    return binary(op, cast(iota(columns), dtype), insert_axis(bounds, 1));
+}
+
 static void run_index_check(const Call *call) {
     const Node *node = call->node;
     int64_t length = node->parameters[0], lowest = node->parameters[1] ? -length : 0;
@@ -73,7 +80,8 @@ Node *gather_along(Node *node, Node *indices, int axis) {
         if (other == axis)
             continue;
         Shape line = shape_reduced(node->shape, ~only_axis(other), true);
-        accumulate(&positions, binary(OP_MUL, reshape(iota(whole.dims[other]), line), constant_int(CT_I64, whole.strides[other])));
+        accumulate(&positions, binary(OP_MUL, reshape(iota(whole.dims[other]), line),
+                                      constant_int(CT_I64, whole.strides[other])));
     }
     accumulate(&positions, binary(OP_MUL, indices, constant_int(CT_I64, whole.strides[axis])));
     return gather(node, positions, &(Layout){0});
@@ -167,8 +175,8 @@ static void run_scatter(const Call *call) {
     const char *from = windows.packed;
     for (int64_t i = 0; i < node->inputs[1]->size; i++) {
         for (int64_t run = 0; run < windows.run_count; run++, from += bytes) {
-            char *to =
-                windows.array + (windows.positions[i] + windows.starts[run]) * windows.element_bytes;
+            char *to = windows.array +
+                       (windows.positions[i] + windows.starts[run]) * windows.element_bytes;
             if (node->parameters[0] == UPDATE_ADD)
                 add_run(node->dtype, to, from, windows.run_length);
             else
@@ -183,6 +191,8 @@ static Node *gather_jvp(Jvp *jvp) {
 }
 
 static void gather_transpose(const Node *node, Node *cotangent, Node **const *sums) {
+    if (sums[1])
+        fail_not_linear("an index");
     Layout window = window_of(node);
     Node *base = *sums[0] ? *sums[0] : zeros(node->dtype, node->inputs[0]->shape);
     *sums[0] = scatter(UPDATE_ADD, base, node->inputs[1], &window, cotangent);
@@ -191,8 +201,8 @@ static void gather_transpose(const Node *node, Node *cotangent, Node **const *su
 /* Positions within a batch of arrays, each of the first input's size. */
 static Node *batched_positions(const Batch *batch) {
     Node *positions = batched_input(batch, 1);
-    Node *starts = binary(OP_MUL, iota(batch->size),
-                          constant_int(CT_I64, batch->node->inputs[0]->size));
+    Node *starts =
+        binary(OP_MUL, iota(batch->size), constant_int(CT_I64, batch->node->inputs[0]->size));
     Shape column = shape_reduced(positions->shape, ~only_axis(0), true);
     return binary(OP_ADD, positions, reshape(starts, column));
 }
@@ -235,9 +245,9 @@ static void scatter_transpose(const Node *node, Node *cotangent, Node **const *s
                    sets && positions->size > 1 ? masked(survivors(node, &window), values) : values);
     }
     if (sums[0])
-        accumulate(sums[0],
-                   sets ? scatter(UPDATE_SET, cotangent, positions, &window, constant(node->dtype, 0))
-                        : cotangent);
+        accumulate(sums[0], sets ? scatter(UPDATE_SET, cotangent, positions, &window,
+                                           constant(node->dtype, 0))
+                                 : cotangent);
 }
 
 static Node *scatter_batch(const Batch *batch) {

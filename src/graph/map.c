@@ -176,7 +176,8 @@ static Node *map_jvp(Jvp *jvp) {
     if (op_of(node) == OP_CAST)
         return cast(jvp->tangents[0], tangent_dtype(node->dtype));
     if (op_of(node) == OP_WHERE && jvp->tangents[1] && jvp->tangents[2])
-        return broadcast_to(where(node->inputs[0], jvp->tangents[1], jvp->tangents[2]), node->shape);
+        return broadcast_to(where(node->inputs[0], jvp->tangents[1], jvp->tangents[2]),
+                            node->shape);
     Node *sum = NULL;
     for (int i = 0; i < node->input_count; i++)
         if (jvp->tangents[i])
@@ -194,9 +195,7 @@ static bool is_linear(ScalarOp op, Node **const *sums) {
 static void map_transpose(const Node *node, Node *cotangent, Node **const *sums) {
     ScalarOp op = op_of(node);
     if (!is_linear(op, sums) || !dtype_is(node->dtype, KIND_REAL))
-        fail("a tangent goes through %s, which is not linear; a jvp rule must be linear in its "
-             "tangent",
-             scalar_rules[op].name);
+        fail_not_linear(scalar_rules[op].name);
     for (int i = 0; i < node->input_count; i++) {
         if (!sums[i])
             continue;
@@ -220,5 +219,8 @@ static Node *map_batch(const Batch *batch) {
                         shape_insert(node->shape, 0, batch->size));
 }
 
-static const Primitive map_primitive = {
-    .name = "map", .form = FORM_MAP, .jvp = map_jvp, .transpose = map_transpose, .batch = map_batch};
+static const Primitive map_primitive = {.name = "map",
+                                        .form = FORM_MAP,
+                                        .jvp = map_jvp,
+                                        .transpose = map_transpose,
+                                        .batch = map_batch};

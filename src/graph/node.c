@@ -104,6 +104,12 @@ const char *node_text(const Node *node) {
     return format_text("%s%s", dtype_name(node->dtype), shape_text(node->shape));
 }
 
+void fail_not_linear(const char *what) {
+    fail("a derivative goes through %s, which is not linear; make the custom rule linear in the "
+         "derivative that it is given",
+         what);
+}
+
 void trace_end(Trace *trace) {
     if (!trace->running)
         return;
@@ -132,6 +138,12 @@ Trace *innermost_trace(void) { return thread.innermost; }
 
 bool node_is_traced(const Node *node) {
     return thread.outermost && node->trace >= thread.outermost->serial;
+}
+
+void require_unread(const Trace *trace) {
+    if (trace->misread)
+        fail("the function read an array that has no value while it is "
+             "traced; " CHOOSE_WITHOUT_READING);
 }
 
 Node *placeholder(const Trace *trace, ct_dtype dtype, Shape shape) {

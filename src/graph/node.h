@@ -15,7 +15,7 @@ typedef VECTOR(Node *) NodeList;
 typedef enum {
     FORM_LEAF,
     FORM_EMPTY,    /* memory with no defined contents */
-    FORM_IDENTITY, /* its first input */
+    FORM_IDENTITY, /* its first input; or with several results, its first few */
     FORM_VIEW,
     FORM_MAP,
     FORM_REDUCE,
@@ -114,11 +114,14 @@ typedef struct {
 } NodeSpec;
 
 #define INPUTS(...) \
-    .input_count = (int)(sizeof((Node *[]){__VA_ARGS__}) / sizeof(Node *)), \
-    .inputs = (Node *[]) { __VA_ARGS__ }
+    .input_count = (int)(sizeof((Node *[]){__VA_ARGS__}) / sizeof(Node *)), .inputs = (Node *[]) { \
+        __VA_ARGS__ \
+    }
 #define PARAMETERS(...) \
     .parameter_count = (int)(sizeof((int64_t[]){__VA_ARGS__}) / sizeof(int64_t)), \
-    .parameters = (int64_t[]) { __VA_ARGS__ }
+    .parameters = (int64_t[]) { \
+        __VA_ARGS__ \
+    }
 
 /* Like every function that gives a node, this leaves it held by the current guard. */
 Node *node_new(const NodeSpec *spec);
@@ -148,6 +151,9 @@ static inline ct_dtype tangent_dtype(ct_dtype dtype) {
     return dtype_is(dtype, KIND_REAL) ? dtype : CT_F64;
 }
 
+/* For a transpose rule that meets something which has none. */
+_Noreturn void fail_not_linear(const char *what);
+
 /* A running transform. Its inputs carry its serial, and pass it on to all that they reach. */
 typedef struct Trace {
     Object object;
@@ -157,12 +163,17 @@ typedef struct Trace {
     bool misread; /* someone asked for the value of one of its placeholders */
 } Trace;
 
+#define CHOOSE_WITHOUT_READING \
+    "choose with ct_where or ct_cond instead, or pass the number as a plain ct_int"
+
 /* It ends when the current guard closes, if not before. */
 Trace *trace_begin(void);
 void trace_end(Trace *trace);
 Trace *innermost_trace(void);
 /* Whether the node may depend on an input of a running transform. */
 bool node_is_traced(const Node *node);
+/* Fails if anyone has asked for the value of one of its placeholders. */
+void require_unread(const Trace *trace);
 /* An input with no value. */
 Node *placeholder(const Trace *trace, ct_dtype dtype, Shape shape);
 

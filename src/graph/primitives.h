@@ -13,6 +13,9 @@ Node *constant_element(ct_dtype dtype, Element value);
 Node *constant(ct_dtype dtype, double value);
 Node *constant_int(ct_dtype dtype, int64_t value);
 Node *zeros(ct_dtype dtype, Shape shape);
+static inline Node *or_zeros(Node *derivative, const Node *primal) {
+    return derivative ? derivative : zeros(tangent_dtype(primal->dtype), primal->shape);
+}
 /* Whether every element is known to be one number, and which. */
 bool is_uniform(const Node *node, double *value);
 
@@ -47,7 +50,6 @@ extern const Primitive compiled_primitive;
 
 /* ---- view.c: elements picked by a layout of their row-major positions ---- */
 
-/* Apart from axes of stride 0, no element may be picked twice. */
 Node *view(Node *node, const Layout *layout);
 Layout view_layout(const Node *node);
 Node *reshape(Node *node, Shape shape);
@@ -94,6 +96,28 @@ Node *reduce(ScalarOp op, Node *node, AxisSet axes);
 /* Undoes a broadcast from `shape`. */
 Node *sum_to(Node *node, Shape shape);
 
+/* ---- cumulative.c: along the last axis ---- */
+
+/* The running reduction, for f32, f64, i64 or u64. */
+Node *cumulative(ScalarOp op, Node *node);
+/* Moved one place on, with `first` coming in. */
+Node *shifted(Node *node, Node *first);
+Node *reversed(Node *node);
+
+/* ---- sort.c ---- */
+
+/* The stable order of the last axis, in which NaN is the largest. For f32, f64, i64 or u64. */
+Node *sort_order(Node *node, bool descending);
+
+/* ---- factor.c: for f32 and f64 matrices, with equal leading axes ---- */
+
+Node *solve(Node *a, Node *b);
+Node *solve_triangular(Node *a, Node *b, bool upper, bool unit_diagonal);
+/* Of a symmetric matrix. */
+Node *cholesky(Node *a);
+Node *log_determinant(Node *a);
+Node *determinant_sign(Node *a);
+
 /* ---- product.c ---- */
 
 /* Both have rank 2 or more. Leading axes broadcast. */
@@ -103,10 +127,13 @@ Node *matmul(Node *a, Node *b);
 
 /* 0, 1, ..., as i64. */
 Node *iota(int64_t count);
+/* For each entry of a matrix, whether `op` holds between its column less its row, and `k`. */
+Node *diagonal_mask(ScalarOp op, int64_t rows, int64_t columns, int64_t k);
 /* As i64 in [0, length); with `wrap`, negative ones count from the end. Running it fails on any
  * other, in the name of `op`, which must be static. */
 Node *checked_index(Node *indices, int64_t length, bool wrap, const char *op);
-/* The window moved by each of the i64 row-major `positions`; the result has their axes, then its. */
+/* The window moved by each of the i64 row-major `positions`; the result has their axes, then its.
+ */
 Node *gather(Node *node, Node *positions, const Layout *window);
 /* NumPy's take_along_axis, on i64 indices that are in range. */
 Node *gather_along(Node *node, Node *indices, int axis);

@@ -54,14 +54,16 @@ static Node *product_like(const Node *operand, Node *a, Node *b) {
 static void product_transpose(const Node *node, Node *cotangent, Node **const *sums) {
     Node *a = node->inputs[0], *b = node->inputs[1];
     if (sums[0] && sums[1])
-        fail("a tangent is multiplied by a tangent; a jvp rule must be linear in its tangent");
+        fail_not_linear("a product with itself");
     if (sums[0])
         accumulate(sums[0], product_like(a, cotangent, transposed(b)));
     else
         accumulate(sums[1], product_like(b, transposed(a), cotangent));
 }
 
-static Node *product_batch(const Batch *batch) { return matmul(batch->inputs[0], batch->inputs[1]); }
+static Node *product_batch(const Batch *batch) {
+    return matmul(batch->inputs[0], batch->inputs[1]);
+}
 
 static const Primitive product_primitive = {.name = "product",
                                             .form = FORM_PRODUCT,

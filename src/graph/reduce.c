@@ -29,11 +29,29 @@ Node *sum_to(Node *node, Shape shape) {
     return reshape(reduce(OP_ADD, node, axes), shape);
 }
 
+/* Each partial is the product of the elements before and after, and so exact beside zeros. */
+static Node *product_tangent(Node *node, Node *tangent, AxisSet axes) {
+    for (int axis = 0; axis < node->shape.rank; axis++) {
+        if (!has_axis(axes, axis))
+            continue;
+        int last = node->shape.rank - 1;
+        Node *rows = swap_axes(node, axis, last), *one = constant(node->dtype, 1);
+        Node *others = binary(OP_CHAIN, shifted(cumulative(OP_MUL, rows), one),
+                              reversed(shifted(cumulative(OP_MUL, reversed(rows)), one)));
+        tangent = reduce(OP_ADD, binary(OP_CHAIN, tangent, swap_axes(others, axis, last)),
+                         only_axis(axis));
+        node = reduce(OP_MUL, node, only_axis(axis));
+    }
+    return tangent;
+}
+
 static Node *reduce_jvp(Jvp *jvp) {
     Node *node = jvp->node, *tangent = jvp->tangents[0];
     AxisSet axes = axes_of(node);
     if (op_of(node) == OP_ADD)
         return reduce(OP_ADD, tangent, axes);
+    if (op_of(node) == OP_MUL)
+        return product_tangent(cast(node->inputs[0], tangent->dtype), tangent, axes);
     Node *extreme = binary(OP_EQUAL, node->inputs[0], node);
     Node *ties = reduce(OP_ADD, cast(extreme, tangent->dtype), axes);
     /* A NaN equals nothing, so it has no ties, and its share is NaN too. */
@@ -43,8 +61,7 @@ static Node *reduce_jvp(Jvp *jvp) {
 
 static void reduce_transpose(const Node *node, Node *cotangent, Node **const *sums) {
     if (op_of(node) != OP_ADD)
-        fail("a tangent goes through a reduction that is not a sum; a jvp rule must be linear in "
-             "its tangent");
+        fail_not_linear("a reduction that is not a sum");
     accumulate(sums[0], broadcast_to(cotangent, node->inputs[0]->shape));
 }
 

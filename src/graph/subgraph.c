@@ -15,14 +15,21 @@ static bool is_from_outside(const Node *node, uint64_t trace_serial) {
     return node->data || node->serial < trace_serial;
 }
 
-static Node **rebuild(const Walk *walk, const int *parameter_of, Node *const *arguments) {
+static Node **rebuild(const Walk *walk, const int *parameter_of, Node *const *arguments,
+                      Node *const *known) {
     Node **values = SCRATCH(Node *, walk->count);
-    NodeList inputs = {0};
+    NodeList room = {0};
     for (int i = 0; i < walk->count; i++) {
-        if (walk->is_leaf[i])
+        Node **inputs = walk_gather(walk, i, values, &room);
+        bool computable = true;
+        for (int k = 0; k < room.count; k++)
+            computable &= inputs[k] != NULL;
+        if (known && known[i])
+            values[i] = known[i];
+        else if (walk->is_leaf[i])
             values[i] = parameter_of[i] < 0 ? walk->nodes[i] : arguments[parameter_of[i]];
-        else
-            values[i] = node_rebuilt(walk->nodes[i], walk_gather(walk, i, values, &inputs));
+        else if (computable)
+            values[i] = node_rebuilt(walk->nodes[i], inputs);
     }
     return values;
 }
@@ -41,6 +48,7 @@ static Digest digest_subgraph(const Subgraph *subgraph) {
 
 Subgraph *subgraph_capture(const Trace *trace, Node *const *parameters, int parameter_count,
                            Node *const *outputs, int output_count, NodeList *captured) {
+    require_unread(trace);
     Walk walk = walk_graph(outputs, output_count, is_from_outside, trace->serial);
     Subgraph *subgraph = object_new(&subgraph_class, sizeof(Subgraph));
     Arena *arena = &subgraph->arena;
@@ -63,7 +71,7 @@ Subgraph *subgraph_capture(const Trace *trace, Node *const *parameters, int para
         PUSH(*captured, hold(retain(node)));
     }
 
-    Node **nodes = rebuild(&walk, parameter_of, own.items);
+    Node **nodes = rebuild(&walk, parameter_of, own.items, NULL);
     Walk copy = {walk.count,
                  walk.root_count,
                  ARENA_COPY(arena, Node *, nodes, walk.count),
@@ -82,7 +90,40 @@ Subgraph *subgraph_capture(const Trace *trace, Node *const *parameters, int para
     return subgraph;
 }
 
+Node **subgraph_replay(const Subgraph *subgraph, Node *const *arguments, Node *const *known) {
+    return rebuild(&subgraph->walk, subgraph->parameter_of, arguments, known);
+}
+
 Node **subgraph_apply(const Subgraph *subgraph, Node *const *arguments) {
-    return walk_results(&subgraph->walk,
-                        rebuild(&subgraph->walk, subgraph->parameter_of, arguments));
+    return walk_results(&subgraph->walk, subgraph_replay(subgraph, arguments, NULL));
+}
+
+bool *subgraph_reach(const Subgraph *subgraph, const bool *parameters, bool by_derivative) {
+    const Walk *walk = &subgraph->walk;
+    bool *reached = SCRATCH(bool, walk->count);
+    for (int i = 0; i < walk->count; i++) {
+        const Node *node = walk->nodes[i];
+        reached[i] = subgraph->parameter_of[i] >= 0 && parameters[subgraph->parameter_of[i]];
+        if (by_derivative &&
+            (!node->primitive->jvp || (node->dtype == CT_BOOL && !node->result_count)))
+            continue;
+        for (int k = 0; k < walk_input_count(walk, i); k++)
+            reached[i] |= reached[walk_inputs(walk, i)[k]];
+    }
+    return reached;
+}
+
+bool *subgraph_needs(const Subgraph *subgraph, const bool *outputs) {
+    const Walk *walk = &subgraph->walk;
+    bool *needed = SCRATCH(bool, walk->count),
+         *parameters = SCRATCH(bool, subgraph->parameter_count);
+    for (int i = 0; i < walk->root_count; i++)
+        needed[walk->roots[i]] |= outputs[i];
+    for (int i = walk->count - 1; i >= 0; i--) {
+        for (int k = 0; k < walk_input_count(walk, i); k++)
+            needed[walk_inputs(walk, i)[k]] |= needed[i];
+        if (subgraph->parameter_of[i] >= 0)
+            parameters[subgraph->parameter_of[i]] = needed[i];
+    }
+    return parameters;
 }

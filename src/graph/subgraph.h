@@ -19,6 +19,14 @@ Subgraph *subgraph_capture(const Trace *trace, Node *const *parameters, int para
                            Node *const *outputs, int output_count, NodeList *captured);
 /* Builds the graph again on `arguments`, and gives its outputs. */
 Node **subgraph_apply(const Subgraph *subgraph, Node *const *arguments);
+/* The same, but gives every node, by its index in the walk. Where `known` has a node, that is taken
+ * instead; what depends on a NULL argument is NULL. */
+Node **subgraph_replay(const Subgraph *subgraph, Node *const *arguments, Node *const *known);
+/* By node: whether it depends on the marked parameters; or with `by_derivative`, whether its
+ * derivative may. */
+bool *subgraph_reach(const Subgraph *subgraph, const bool *parameters, bool by_derivative);
+/* By parameter: whether the marked outputs depend on it. */
+bool *subgraph_needs(const Subgraph *subgraph, const bool *outputs);
 
 static inline int subgraph_output_count(const Subgraph *subgraph) {
     return subgraph->walk.root_count;

@@ -30,7 +30,8 @@ Node *unbroadcast(Node *node) {
 }
 
 /* A view of elements that are already there is made at once, so that plans do not depend on its
- * offset. A small one is copied, so that it does not pin a buffer that could be updated in place. */
+ * offset. A small one is copied, so that it does not pin a buffer that could be updated in place.
+ */
 static Node *view_of_data(const Node *node, const Layout *layout) {
     Layout source = node_layout(node), picked;
     if (!layout_compose(layout, &source, &picked))
@@ -122,7 +123,9 @@ Node *slice(Node *node, int axis, int64_t start, int64_t count, int64_t step) {
     return view(node, &layout);
 }
 
-Node *insert_axis(Node *node, int axis) { return reshape(node, shape_insert(node->shape, axis, 1)); }
+Node *insert_axis(Node *node, int axis) {
+    return reshape(node, shape_insert(node->shape, axis, 1));
+}
 
 Node *remove_axes(Node *node, AxisSet axes) {
     return reshape(node, shape_reduced(node->shape, axes, false));
@@ -156,8 +159,44 @@ static Node *undo_rearrangement(Node *node, const Layout *layout, Shape shape) {
     return reshape(view(node, &undone), shape);
 }
 
+/* An axis along which the layout may meet its own elements again, as a sliding window does; the
+ * shorter of two that clash. -1 if there is none. */
+static int overlapping_axis(const Layout *layout) {
+    for (int axis = 0; axis < layout->rank; axis++) {
+        int64_t stride = llabs(layout->strides[axis]), reach = 0;
+        int widest = -1;
+        for (int other = 0; other < layout->rank; other++) {
+            int64_t own = llabs(layout->strides[other]), span = own * (layout->dims[other] - 1);
+            if (other == axis || own > stride || span == 0)
+                continue;
+            reach += span;
+            if (widest < 0 || span > llabs(layout->strides[widest]) * (layout->dims[widest] - 1))
+                widest = other;
+        }
+        if (stride > 0 && reach >= stride)
+            return layout->dims[widest] < layout->dims[axis] ? widest : axis;
+    }
+    return -1;
+}
+
+static void add_to_window(Node **sum, Shape shape, const Layout *window, Node *cotangent) {
+    int axis = overlapping_axis(window);
+    for (int64_t i = 0; axis >= 0 && i < window->dims[axis]; i++) {
+        Layout part = *window;
+        layout_slice(&part, axis, i, 1, 1);
+        add_to_window(sum, shape, &part, slice(cotangent, axis, i, 1, 1));
+    }
+    if (axis >= 0)
+        return;
+    if (cotangent->size == shape_size(shape))
+        accumulate(sum, undo_rearrangement(cotangent, window, shape));
+    else if (*sum)
+        *sum = update(UPDATE_ADD, *sum, window, cotangent);
+    else
+        *sum = update(UPDATE_PLACE, zeros(cotangent->dtype, shape), window, cotangent);
+}
+
 static void view_transpose(const Node *node, Node *cotangent, Node **const *sums) {
-    const Node *input = node->inputs[0];
     Layout layout = view_layout(node);
     AxisSet repeated = 0;
     for (int axis = 0; axis < layout.rank; axis++) {
@@ -166,13 +205,7 @@ static void view_transpose(const Node *node, Node *cotangent, Node **const *sums
             layout.dims[axis] = 1;
         }
     }
-    cotangent = reduce(OP_ADD, cotangent, repeated);
-    if (cotangent->size == input->size)
-        accumulate(sums[0], undo_rearrangement(cotangent, &layout, input->shape));
-    else if (*sums[0])
-        *sums[0] = update(UPDATE_ADD, *sums[0], &layout, cotangent);
-    else
-        *sums[0] = update(UPDATE_PLACE, zeros(input->dtype, input->shape), &layout, cotangent);
+    add_to_window(sums[0], node->inputs[0]->shape, &layout, reduce(OP_ADD, cotangent, repeated));
 }
 
 Layout layout_batched(const Layout *layout, int64_t size, int64_t apart) {

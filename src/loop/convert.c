@@ -24,9 +24,51 @@ static IrInst *saturate(IrFunction *function, IrInst *value, IrType to) {
                   ir_literal(function, to, INFINITY), result);
 }
 
-bool ir_can_cast(ct_dtype from, ct_dtype to) {
-    return from != to && !dtype_is(from, KIND_HALF | KIND_COMPLEX) &&
-           !dtype_is(to, KIND_HALF | KIND_COMPLEX);
+static IrInst *on_one(IrFunction *function, FormulaSlot *slot, const char *text, IrInst *a) {
+    return ir_formula(function, formula_parsed(slot, text), a->type, (IrInst *[FORMULA_INPUTS]){a});
+}
+
+/* The formulas work on a half's bits as an i32, and round to nearest, ties to even. */
+static IrInst *widen_half(IrFunction *function, IrInst *half) {
+    static FormulaSlot f16, bf16;
+    IrInst *bits = ir_convert(function, half, CT_I32);
+    if (half->type.dtype == CT_BF16)
+        return on_one(function, &bf16, "from_bits(a << 16)", bits);
+    return on_one(function, &f16,
+                  "m = (a & 0x7fff) << 13; n = m + 0x38000000;"
+                  "n = m >= 0x0f800000 ? n + 0x38000000 : n;"
+                  "n = m < 0x00800000 ? bits(from_bits(n + 0x00800000) - 0x1p-14) : n;"
+                  "from_bits(n | (a & 0x8000) << 16)",
+                  bits);
+}
+
+static IrInst *narrow_to_half(IrFunction *function, IrInst *single, ct_dtype dtype) {
+    static FormulaSlot f16, bf16;
+    IrInst *bits =
+        dtype == CT_BF16
+            ? on_one(function, &bf16,
+                     "m = bits(a); isnan(a) ? m >> 16 | 0x40 : (m + 0x7fff + (m >> 16 & 1)) >> 16",
+                     single)
+            : on_one(function, &f16,
+                     "m = bits(abs(a)); n = (m - 0x37fff001 + (m >> 13 & 1)) >> 13;"
+                     "n = m < 0x38800000 ? bits(abs(a) + 0.5) - 0x3f000000 : n;"
+                     "n = m >= 0x477ff000 ? 0x7c00 : n;"
+                     "(isnan(a) ? 0x7e00 : n) | bits(a) >> 16 & 0x8000",
+                     single);
+    return ir_convert(function, bits, dtype);
+}
+
+/* To f32, rounding to odd: rounding that again to a half is the same as rounding once. */
+static IrInst *round_to_odd(IrFunction *function, IrInst *wide) {
+    IrInst *single = ir_convert(function, wide, CT_F32),
+           *back = ir_convert(function, single, CT_F64);
+    IrInst *overshot = ir_apply(function, OP_GREATER, ir_apply(function, OP_ABS, back, NULL, NULL),
+                                ir_apply(function, OP_ABS, wide, NULL, NULL), NULL);
+    IrInst *inexact = ir_apply(function, OP_NOT_EQUAL, back, wide, NULL);
+    IrInst *bits = ir_apply(function, OP_BITS, single, NULL, NULL);
+    bits = ir_apply(function, OP_SUB, bits, ir_cast(function, overshot, CT_I32), NULL);
+    bits = ir_apply(function, OP_OR, bits, ir_cast(function, inexact, CT_I32), NULL);
+    return ir_apply(function, OP_FROM_BITS, bits, NULL, NULL);
 }
 
 IrInst *ir_cast(IrFunction *function, IrInst *value, ct_dtype dtype) {
@@ -34,6 +76,14 @@ IrInst *ir_cast(IrFunction *function, IrInst *value, ct_dtype dtype) {
     IrType to = ir_number(dtype, value->type.lanes);
     if (from == dtype)
         return value;
+    if (dtype_is(from, KIND_HALF))
+        return ir_cast(function, widen_half(function, value), dtype);
+    if (dtype_is(dtype, KIND_HALF))
+        return narrow_to_half(function,
+                              from == CT_F32 || dtype_bytes(from) < 4
+                                  ? ir_cast(function, value, CT_F32)
+                                  : round_to_odd(function, ir_cast(function, value, CT_F64)),
+                              dtype);
     if (dtype == CT_BOOL)
         return compare(function, OP_NOT_EQUAL, value, 0);
     if (from == CT_BOOL)

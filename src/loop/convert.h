@@ -4,7 +4,6 @@
 
 #include "loop/ir.h"
 
-bool ir_can_cast(ct_dtype from, ct_dtype to);
 /* An array's cast: defined for every value. A float saturates, and NaN becomes 0. */
 IrInst *ir_cast(IrFunction *function, IrInst *value, ct_dtype dtype);
 

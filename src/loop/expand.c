@@ -1,6 +1,5 @@
 /* ir_expand, and the math functions that are generated inline. */
 #include "loop/passes.h"
-#include "scalar/formula.h"
 
 /* With k = round(x / ln 2), whose integer lies in the low bits of `m`, e^x = 2^k (1 + e). The
  * polynomial is a minimax fit on |r| < ln 2 / 2. */
@@ -42,25 +41,6 @@ static const struct {
      "(u > 0) & (u < inf) ? v : u == 0 ? -inf : u < 0 ? nan : a"},
 };
 
-typedef struct {
-    IrFunction *function;
-    int lanes;
-} Expander;
-
-static IrInst *expand(IrFunction *function, ScalarOp op, IrInst *const *operands);
-
-static void *expand_literal(void *context, ct_dtype dtype, double value) {
-    const Expander *expander = context;
-    return ir_literal(expander->function, ir_number(dtype, expander->lanes), value);
-}
-
-static void *expand_apply(void *context, ScalarOp op, void *const *operands) {
-    return expand(((Expander *)context)->function, op,
-                   (IrInst *[]){operands[0], operands[1], operands[2]});
-}
-
-static ct_dtype dtype_of(const void *inst) { return ((const IrInst *)inst)->type.dtype; }
-
 static const ParsedFormula *formula_for(const Target *target, ScalarOp op, IrType type) {
     ct_dtype dtype = type.dtype;
     static FormulaSlot slots[COUNT_OF(inline_formulas)];
@@ -74,26 +54,24 @@ static const ParsedFormula *formula_for(const Target *target, ScalarOp op, IrTyp
     return value_formula(op, dtype);
 }
 
-static IrInst *expand(IrFunction *function, ScalarOp op, IrInst *const *operands) {
-    void *inputs[FORMULA_INPUTS] = {0};
-    for (int i = 0; i < scalar_rules[op].arity; i++)
-        inputs[i] = operands[i];
-    IrType type = operands[typed_operand(op)]->type;
-    const ParsedFormula *formula = formula_for(function->target, op, type);
-    if (!formula)
-        return ir_apply(function, op, inputs[0], inputs[1], inputs[2]);
-    Algebra algebra = {expand_apply, expand_literal, dtype_of, &(Expander){function, type.lanes}};
-    return formula_expand(formula, &algebra, type.dtype, inputs);
-}
-
-static bool expand_inst(IrFunction *function, IrInst *inst, void *unused) {
-    (void)unused;
-    if (inst->opcode != IR_APPLY ||
-        !formula_for(function->target, inst->op,
-                     inst->operands[typed_operand(inst->op)]->type))
+static bool expand_inst(IrFunction *function, IrInst *inst, void *changed) {
+    if (inst->opcode != IR_APPLY)
         return true;
-    inst->replacement = expand(function, inst->op, inst->operands);
+    IrType type = inst->operands[typed_operand(inst->op)]->type;
+    const ParsedFormula *formula = formula_for(function->target, inst->op, type);
+    if (!formula)
+        return true;
+    IrInst *inputs[FORMULA_INPUTS] = {0};
+    for (int i = 0; i < inst->operand_count; i++)
+        inputs[i] = inst->operands[i];
+    inst->replacement = ir_formula(function, formula, type, inputs);
+    *(bool *)changed = true;
     return false;
 }
 
-void ir_expand(IrFunction *function) { ir_rewrite(function, expand_inst, NULL); }
+void ir_expand(IrFunction *function) {
+    for (bool changed = true; changed;) {
+        changed = false;
+        ir_rewrite(function, expand_inst, &changed);
+    }
+}

@@ -12,10 +12,10 @@ bool c_needs_declaring(const Emitter *emitter, const char *name) {
 
 static const char *element_type(const Emitter *emitter, ct_dtype dtype) {
     static const char *const spellings[DTYPE_COUNT] = {
-        [CT_I8] = "signed char",   [CT_I16] = "short",          [CT_I32] = "int",
-        [CT_I64] = "__INT64_TYPE__", [CT_U8] = "unsigned char", [CT_U16] = "unsigned short",
-        [CT_U32] = "unsigned",     [CT_U64] = "__UINT64_TYPE__", [CT_F32] = "float",
-        [CT_F64] = "double"};
+        [CT_I8] = "signed char",      [CT_I16] = "short",           [CT_I32] = "int",
+        [CT_I64] = "__INT64_TYPE__",  [CT_U8] = "unsigned char",    [CT_U16] = "unsigned short",
+        [CT_U32] = "unsigned",        [CT_U64] = "__UINT64_TYPE__", [CT_F16] = "unsigned short",
+        [CT_BF16] = "unsigned short", [CT_F32] = "float",           [CT_F64] = "double"};
     if (dtype == CT_BOOL)
         return "_Bool";
     if (c_needs_declaring(emitter, dtype_name(dtype)))
@@ -110,7 +110,8 @@ static const char *where(const Emitter *emitter, const IrInst *inst) {
     if (inst->type.lanes == 1)
         return format_text("%s ? %s : %s", condition, a, b);
     IrType bits = mask_for(emitter, inst->type);
-    const char *mask = convert(emitter, condition, mask_for(emitter, inst->operands[0]->type), bits);
+    const char *mask =
+        convert(emitter, condition, mask_for(emitter, inst->operands[0]->type), bits);
     const char *as_bits = c_type(emitter, bits);
     return format_text("(%s)((%s & (%s)%s) | (~%s & (%s)%s))", c_type(emitter, inst->type), mask,
                        as_bits, a, mask, as_bits, b);
@@ -169,7 +170,8 @@ static const char *access_some_lanes(const Emitter *emitter, IrType type, bool i
              is_load ? vector : "void", name, element, index, index,
              is_load ? "" : format_text(", %s v", vector));
     if (is_load)
-        text_add(out, "    if (stride == 1 && n >= %d) return *(unaligned_%s *)p;\n    %s v = %s;\n",
+        text_add(out,
+                 "    if (stride == 1 && n >= %d) return *(unaligned_%s *)p;\n    %s v = %s;\n",
                  type.lanes, vector, vector, splat(emitter, type, "*p"));
     else
         text_add(out, "    if (stride == 1 && n >= %d) { *(unaligned_%s *)p = v; return; }\n",
@@ -184,8 +186,9 @@ static const char *access(const Emitter *emitter, const IrInst *inst) {
     IrType type = is_load ? inst->type : inst->operands[2]->type;
     const char *element =
         type.kind == IR_POINTER ? c_type(emitter, type) : element_type(emitter, type.dtype);
-    const char *address = format_text("((%s *)%s + %s)", element, c_value(emitter, inst->operands[0]),
-                                      c_value(emitter, inst->operands[1]));
+    const char *address =
+        format_text("((%s *)%s + %s)", element, c_value(emitter, inst->operands[0]),
+                    c_value(emitter, inst->operands[1]));
     const char *stored = is_load ? "" : c_value(emitter, inst->operands[2]);
     const IrInst *count = ir_lane_count(inst);
     if (type.lanes == 1)

@@ -72,6 +72,31 @@ IrInst *ir_apply(IrFunction *function, ScalarOp op, IrInst *a, IrInst *b, IrInst
     return inst;
 }
 
+typedef struct {
+    IrFunction *function;
+    int lanes;
+} FormulaContext;
+
+static void *formula_apply(void *context, ScalarOp op, void *const *operands) {
+    return ir_apply(((FormulaContext *)context)->function, op, operands[0], operands[1],
+                    operands[2]);
+}
+
+static void *formula_literal(void *context, ct_dtype dtype, double value) {
+    const FormulaContext *where = context;
+    return ir_literal(where->function, ir_number(dtype, where->lanes), value);
+}
+
+static ct_dtype formula_dtype(const void *inst) { return ((const IrInst *)inst)->type.dtype; }
+
+IrInst *ir_formula(IrFunction *function, const ParsedFormula *formula, IrType type,
+                   IrInst *const *inputs) {
+    Algebra algebra = {formula_apply, formula_literal, formula_dtype,
+                       &(FormulaContext){function, type.lanes}};
+    return formula_expand(formula, &algebra, type.dtype,
+                          (void *[]){inputs[0], inputs[1], inputs[2], inputs[3]});
+}
+
 IrInst *ir_convert(IrFunction *function, IrInst *value, ct_dtype dtype) {
     if (value->type.dtype == dtype)
         return value;

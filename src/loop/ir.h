@@ -8,7 +8,7 @@
 
 #include "base/guard.h"
 #include "loop/target.h"
-#include "scalar/rules.h"
+#include "scalar/formula.h"
 
 typedef struct {
     enum { IR_NOTHING, IR_NUMBER, IR_POINTER } kind;
@@ -60,8 +60,8 @@ struct IrInst {
     IrInst **operands;
     IrInst *next;
     IrLocation location;
-    int uses;             /* as of the last ir_sweep */
-    IrInst *replacement;  /* ir_sweep sends uses there */
+    int uses;            /* as of the last ir_sweep */
+    IrInst *replacement; /* ir_sweep sends uses there */
     union {
         Element constant;
         ScalarOp op;
@@ -105,6 +105,9 @@ IrInst *ir_constant(IrFunction *function, IrType type, Element value);
 IrInst *ir_index(IrFunction *function, int64_t value);
 IrInst *ir_literal(IrFunction *function, IrType type, double value);
 IrInst *ir_apply(IrFunction *function, ScalarOp op, IrInst *a, IrInst *b, IrInst *c);
+/* `inputs` are the formula's a, b, c and y; its ops stay unexpanded. */
+IrInst *ir_formula(IrFunction *function, const ParsedFormula *formula, IrType type,
+                   IrInst *const *inputs);
 /* As C converts. */
 IrInst *ir_convert(IrFunction *function, IrInst *value, ct_dtype dtype);
 IrInst *ir_load(IrFunction *function, IrType type, IrInst *object, IrInst *offset);

@@ -7,15 +7,18 @@
 static const struct {
     const char *mnemonic, *avx512_mnemonic, *operands;
     ScalarOp op;
-} instructions[] = {
-    {"vsqrt", "vsqrt", "%1, %0", OP_SQRT},           {"vmax", "vmax", "%2, %1, %0", OP_LARGER},
-    {"vmin", "vmin", "%2, %1, %0", OP_SMALLER},      {"vround", "vrndscale", "$8, %1, %0", OP_RINT},
-    {"vround", "vrndscale", "$9, %1, %0", OP_FLOOR}, {"vround", "vrndscale", "$10, %1, %0", OP_CEIL},
-    {"vround", "vrndscale", "$11, %1, %0", OP_TRUNC}};
+} instructions[] = {{"vsqrt", "vsqrt", "%1, %0", OP_SQRT},
+                    {"vmax", "vmax", "%2, %1, %0", OP_LARGER},
+                    {"vmin", "vmin", "%2, %1, %0", OP_SMALLER},
+                    {"vround", "vrndscale", "$8, %1, %0", OP_RINT},
+                    {"vround", "vrndscale", "$9, %1, %0", OP_FLOOR},
+                    {"vround", "vrndscale", "$10, %1, %0", OP_CEIL},
+                    {"vround", "vrndscale", "$11, %1, %0", OP_TRUNC}};
 
 /* As of glibc 2.35. */
-static const char in_libmvec[] = " acos acosh asin asinh atan atan2 atanh cbrt cos cosh erf erfc exp"
-                                 " exp2 expm1 hypot log log10 log1p log2 pow sin sinh tan tanh ";
+static const char in_libmvec[] =
+    " acos acosh asin asinh atan atan2 atanh cbrt cos cosh erf erfc exp"
+    " exp2 expm1 hypot log log10 log1p log2 pow sin sinh tan tanh ";
 
 typedef struct {
     const Emitter *emitter;
@@ -28,8 +31,16 @@ typedef struct {
     bool single;
 } Helper;
 
-static const char *scalar_function(ScalarOp op, ct_dtype dtype) {
-    return format_text("__builtin_%s%s", scalar_rules[op].libm, dtype == CT_F32 ? "f" : "");
+static const char *scalar_function(const Emitter *emitter, ScalarOp op, ct_dtype dtype) {
+    const ScalarRule *rule = &scalar_rules[op];
+    if (!rule->source)
+        return format_text("__builtin_%s%s", rule->libm, dtype == CT_F32 ? "f" : "");
+    const char *name = format_text("%s_scalar", rule->name);
+    if (c_needs_declaring(emitter, name))
+        text_add(&emitter->file->declarations,
+                 "#define self %s\nstatic double self(double a%s) {\n    %s\n}\n#undef self\n",
+                 name, rule->arity == 2 ? ", double b" : "", rule->source);
+    return name;
 }
 
 static const char *by_instruction(const Helper *helper) {
@@ -59,8 +70,8 @@ static const char *by_libmvec(const Helper *helper) {
     if (!rule->libm || helper->bytes < 16 || !strstr(in_libmvec, format_text(" %s ", rule->libm)))
         return NULL;
     const char *symbol =
-        format_text("_ZGV%cN%d%.*s_%s%s", "bde"[helper->bytes / 32], helper->type.lanes, rule->arity,
-                    "vvv", rule->libm, helper->single ? "f" : "");
+        format_text("_ZGV%cN%d%.*s_%s%s", "bde"[helper->bytes / 32], helper -> type.lanes,
+                    rule->arity, "vvv", rule->libm, helper->single ? "f" : "");
     text_add(&helper->emitter->file->declarations, "%s %s(%s) __attribute__((const));\n",
              helper->vector, symbol, helper->parameters);
     return format_text("    return %s(%s);\n", symbol, helper->arguments);
@@ -69,7 +80,8 @@ static const char *by_libmvec(const Helper *helper) {
 static const char *lane_by_lane(const Helper *helper) {
     Text lanes = {0};
     for (int k = 0; k < helper->type.lanes; k++) {
-        text_add(&lanes, "%s%s(", k ? ", " : "", scalar_function(helper->op, helper->type.dtype));
+        text_add(&lanes, "%s%s(", k ? ", " : "",
+                 scalar_function(helper->emitter, helper->op, helper->type.dtype));
         for (int i = 0; i < scalar_rules[helper->op].arity; i++)
             text_add(&lanes, "%s%c[%d]", i ? ", " : "", 'a' + i, k);
         text_add(&lanes, ")");
@@ -112,6 +124,6 @@ const char *c_math_call(const Emitter *emitter, const IrInst *inst) {
         text_add(&arguments, "%s%s", i ? ", " : "", c_value(emitter, inst->operands[i]));
     return format_text("%s(%s)",
                        inst->type.lanes > 1 ? vector_function(emitter, inst->op, inst->type)
-                                            : scalar_function(inst->op, inst->type.dtype),
+                                            : scalar_function(emitter, inst->op, inst->type.dtype),
                        arguments.chars);
 }

@@ -15,9 +15,9 @@ typedef struct {
     IrFunction *function;
     const IrInst *loop;
     int lanes, cost;
-    Motion *motions;             /* by id */
+    Motion *motions;              /* by id */
     IrInst **images[MOST_COPIES]; /* by id: what each copy of the body has made of it */
-    IrInst *lane_count;          /* NULL while all lanes are in use */
+    IrInst *lane_count;           /* NULL while all lanes are in use */
 } Vectorizer;
 
 static Motion motion_of(const Vectorizer *vectorizer, const IrInst *inst) {
@@ -191,7 +191,8 @@ static IrInst *shuffle(IrFunction *function, IrInst *vector, int distance, int l
 static void finish_reduction(const Vectorizer *vectorizer, int k, IrInst *total) {
     IrFunction *function = vectorizer->function;
     for (int distance = vectorizer->lanes / 2; distance > 0; distance /= 2)
-        total = combine(vectorizer, k, total, shuffle(function, total, distance, vectorizer->lanes));
+        total =
+            combine(vectorizer, k, total, shuffle(function, total, distance, vectorizer->lanes));
     vectorizer->loop->merges[k]->replacement =
         combine(vectorizer, k, vectorizer->loop->operands[k], shuffle(function, total, 0, 1));
 }

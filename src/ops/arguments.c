@@ -19,8 +19,6 @@ ct_axes ct_make_axes(int count, const int *axes, bool keep) {
 ct_dtype checked_dtype(ct_dtype dtype) {
     if ((unsigned)dtype >= DTYPE_COUNT)
         fail("%d is not a dtype; pass one such as CT_F32", (int)dtype);
-    if (dtype_is(dtype, KIND_HALF | KIND_COMPLEX))
-        fail("the dtype %s is not supported; use CT_F32 or CT_F64", dtype_name(dtype));
     return dtype;
 }
 
@@ -65,6 +63,11 @@ void require_rank(const Node *node, int lowest, const char *role) {
              lowest == 1 ? "axis" : "axes");
 }
 
+void check_flags(int flags, int allowed, const char *names) {
+    if (flags & ~allowed)
+        fail("got the flags %d; pass 0, or any of %s", flags, names);
+}
+
 const Tree *checked_list(const Value *value) {
     const Tree *list = as_tree(value);
     if (!list || list->keys || list->count == 0)
@@ -104,11 +107,17 @@ Array array_cast(Array array, ct_dtype dtype) {
     Node *real = cast(array.real, part);
     if (part == dtype)
         return real_array(real);
-    return complex_array(real, array.imaginary ? cast(array.imaginary, part) : zeros(part, real->shape));
+    return complex_array(real,
+                         array.imaginary ? cast(array.imaginary, part) : zeros(part, real->shape));
 }
 
 Array operand_as(const Value *value, ct_dtype dtype) {
     return is_number(value) ? number_as(as_atom(value), dtype) : array_cast(array_of(value), dtype);
+}
+
+Array operand_within(const Value *value, ct_dtype dtype) {
+    return operand_as(value,
+                      !is_number(value) && array_of(value).imaginary ? dtype : part_dtype(dtype));
 }
 
 Array operand_fitted(const Value *value, ct_dtype dtype, Shape shape) {

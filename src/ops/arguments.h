@@ -23,6 +23,9 @@ static inline AxisSet checked_axes(const Node *node, const ct_axes *axes) {
     return checked_axes_of(node, node->shape.rank, axes);
 }
 void require_rank(const Node *node, int lowest, const char *role);
+/* `names` lists the allowed flags, for the message. */
+void check_flags(int flags, int allowed, const char *names);
+static inline Node *only_real(Array array) { return real_of(array_value(array)); }
 /* A list with at least one item. */
 const Tree *checked_list(const Value *value);
 /* Integer indices, checked against a length as checked_index does. */
@@ -42,7 +45,9 @@ static inline ct_dtype working_dtype(ct_dtype dtype) {
 Array array_cast(Array array, ct_dtype dtype);
 /* An array or a number, in that dtype. */
 Array operand_as(const Value *value, ct_dtype dtype);
-/* The same, broadcast to a shape that it must fit. */
+/* The same, but a real operand stays real, with the dtype of a part. */
+Array operand_within(const Value *value, ct_dtype dtype);
+/* As operand_as, broadcast to a shape that it must fit. */
 Array operand_fitted(const Value *value, ct_dtype dtype, Shape shape);
 
 #endif

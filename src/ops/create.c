@@ -74,7 +74,9 @@ static Array count_up(int64_t count, ct_dtype dtype) {
     return array_cast(real_array(numbers), dtype);
 }
 
-ct_val ct_arange(int64_t count, ct_dtype dtype) { RETURN_ARRAY(count_up(count, checked_dtype(dtype))); }
+ct_val ct_arange(int64_t count, ct_dtype dtype) {
+    RETURN_ARRAY(count_up(count, checked_dtype(dtype)));
+}
 
 static Array identity_matrix(int64_t n, ct_dtype dtype) {
     Node *indices = iota(n);

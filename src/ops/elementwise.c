@@ -1,5 +1,7 @@
 #include "ops/elementwise.h"
 
+#include "ops/complex.h"
+
 typedef struct {
     LeafOp op;
     int variant, count;
@@ -34,7 +36,8 @@ Value *over_trees(LeafOp op, int variant, int count, const ct_val *operands) {
 static ct_dtype dtype_for(ScalarOp op, int count, Value *const *operands) {
     const ScalarRule *rule = &scalar_rules[op];
     ct_dtype dtype = common_dtype(count, operands);
-    if (dtype_is(dtype, rule->kinds) || (dtype_is(dtype, KIND_INEXACT) && (rule->kinds & KIND_FLOAT)))
+    if (dtype_is(dtype, rule->kinds) ||
+        (dtype_is(dtype, KIND_INEXACT) && (rule->kinds & KIND_FLOAT)))
         return dtype;
     if (rule->kinds == KIND_FLOAT)
         return is_number(operands[0]) && is_number(operands[count - 1]) ? CT_F64 : CT_F32;
@@ -48,10 +51,16 @@ Array apply_rule(Value *const *operands, int variant) {
     ScalarOp op = (ScalarOp)variant;
     int first = typed_operand(op), arity = scalar_rules[op].arity;
     ct_dtype dtype = dtype_for(op, arity - first, operands + first);
-    Node *nodes[MOST_OPERANDS] = {0};
+    Array arrays[MOST_OPERANDS] = {0};
     for (int k = 0; k < arity; k++)
-        nodes[k] = operand_as(operands[k], k < first ? CT_BOOL : dtype).real;
-    return real_array(map(op, nodes[0], nodes[1], nodes[2]));
+        arrays[k] = op == OP_WHERE ? operand_as(operands[k], k < first ? CT_BOOL : dtype)
+                                   : operand_within(operands[k], dtype);
+    if (op != OP_WHERE && dtype_is(dtype, KIND_COMPLEX))
+        return complex_op(op, arrays[0], arrays[1]);
+    Array result = real_array(map(op, arrays[0].real, arrays[1].real, arrays[2].real));
+    if (arrays[2].imaginary)
+        result.imaginary = where(arrays[0].real, arrays[1].imaginary, arrays[2].imaginary);
+    return result;
 }
 
 /* By squaring, over the exponent's bits. A negative exponent gives the truncated reciprocal. */
@@ -74,13 +83,17 @@ static Array power(Value *const *operands, int variant) {
     ct_dtype dtype = common_dtype(2, operands);
     if (!dtype_is(dtype, KIND_INTEGER))
         return apply_rule(operands, variant);
-    return real_array(integer_power(operand_as(operands[0], dtype).real, operand_as(operands[1], dtype).real));
+    return real_array(
+        integer_power(operand_as(operands[0], dtype).real, operand_as(operands[1], dtype).real));
 }
 
-static Value *truth_of(const Value *operand) { return array_value(array_cast(array_of(operand), CT_BOOL)); }
+static Value *truth_of(const Value *operand) {
+    return array_value(array_cast(array_of(operand), CT_BOOL));
+}
 
 static Array logical(Value *const *operands, int op) {
-    return apply_rule((Value *[]){truth_of(operands[0]), op == OP_NOT ? NULL : truth_of(operands[1])}, op);
+    return apply_rule(
+        (Value *[]){truth_of(operands[0]), op == OP_NOT ? NULL : truth_of(operands[1])}, op);
 }
 
 static Array choose(Value *const *operands, int op) {
@@ -93,7 +106,9 @@ static Array clip(Value *const *operands, int unused) {
     return apply_rule((Value *[]){raised, operands[2]}, OP_MINIMUM);
 }
 
-static Array convert(Value *const *operands, int dtype) { return operand_as(operands[0], (ct_dtype)dtype); }
+static Array convert(Value *const *operands, int dtype) {
+    return operand_as(operands[0], (ct_dtype)dtype);
+}
 
 static Array stop(Value *const *operands, int unused) {
     (void)unused;
@@ -103,6 +118,28 @@ static Array stop(Value *const *operands, int unused) {
     return array;
 }
 
+static Array make_complex(Value *const *operands, int unused) {
+    (void)unused;
+    ct_dtype dtype = working_dtype(common_dtype(2, operands));
+    Node *real = only_real(operand_as(operands[0], dtype)),
+         *imaginary = operand_as(operands[1], dtype).real;
+    Shape shape = shape_broadcast(real->shape, imaginary->shape);
+    return complex_array(broadcast_to(real, shape), broadcast_to(imaginary, shape));
+}
+
+enum { REAL, IMAGINARY, CONJUGATE, ANGLE };
+
+static Array from_parts(Value *const *operands, int wanted) {
+    Array z = array_of(operands[0]);
+    if (wanted == REAL || wanted == CONJUGATE)
+        return complex_array(z.real, wanted == CONJUGATE && z.imaginary ? unary(OP_NEG, z.imaginary)
+                                                                        : NULL);
+    Node *imaginary = z.imaginary ? z.imaginary : zeros(z.real->dtype, z.real->shape);
+    if (wanted == IMAGINARY)
+        return real_array(imaginary);
+    return apply_rule((Value *[]){node_value(imaginary), node_value(z.real)}, OP_ARCTAN2);
+}
+
 /* Each public rule is a function of its own name. */
 #define PUBLIC_1(name, op) UNARY_OP(name, apply_rule, op)
 #define PUBLIC_2(name, op) BINARY_OP(name, apply_rule, op)
@@ -110,7 +147,11 @@ static Array stop(Value *const *operands, int unused) {
 #define PRIVATE_RULE(...)
 #include "scalar/rules.def"
 
-/* clang-format off */
+BINARY_OP(complex, make_complex, 0)
+UNARY_OP(real, from_parts, REAL)
+UNARY_OP(imag, from_parts, IMAGINARY)
+UNARY_OP(conjugate, from_parts, CONJUGATE)
+UNARY_OP(angle, from_parts, ANGLE)
 BINARY_OP(pow, power, OP_POW)
 UNARY_OP(round, apply_rule, OP_RINT)
 BINARY_OP(logical_and, logical, OP_AND)
@@ -118,7 +159,6 @@ BINARY_OP(logical_or, logical, OP_OR)
 BINARY_OP(logical_xor, logical, OP_XOR)
 UNARY_OP(logical_not, logical, OP_NOT)
 UNARY_OP(stop_gradient, stop, 0)
-/* clang-format on */
 
 ct_val ct_where(ct_val condition, ct_val a, ct_val b) {
     RETURN_VALUE(over_trees(choose, OP_WHERE, 3, (ct_val[]){condition, a, b}));
@@ -128,4 +168,6 @@ ct_val ct_clip(ct_val v, ct_val low, ct_val high) {
     RETURN_VALUE(over_trees(clip, 0, 3, (ct_val[]){v, low, high}));
 }
 
-ct_val ct_cast(ct_val v, ct_dtype dtype) { RETURN_VALUE(over_trees(convert, (int)checked_dtype(dtype), 1, &v)); }
+ct_val ct_cast(ct_val v, ct_dtype dtype) {
+    RETURN_VALUE(over_trees(convert, (int)checked_dtype(dtype), 1, &v));
+}

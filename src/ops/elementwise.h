@@ -15,6 +15,8 @@ Array apply_rule(Value *const *operands, int variant);
 #define UNARY_OP(name, op, variant) \
     ct_val ct_##name(ct_val v) { RETURN_VALUE(over_trees(op, variant, 1, &v)); }
 #define BINARY_OP(name, op, variant) \
-    ct_val ct_##name(ct_val a, ct_val b) { RETURN_VALUE(over_trees(op, variant, 2, (ct_val[]){a, b})); }
+    ct_val ct_##name(ct_val a, ct_val b) { \
+        RETURN_VALUE(over_trees(op, variant, 2, (ct_val[]){a, b})); \
+    }
 
 #endif

@@ -9,7 +9,8 @@ typedef struct {
 } Selection;
 
 static void add_positions(Selection *selection, Node *indices, int64_t stride) {
-    selection->positions = sum_of(selection->positions, binary(OP_MUL, indices, constant_int(CT_I64, stride)));
+    selection->positions =
+        sum_of(selection->positions, binary(OP_MUL, indices, constant_int(CT_I64, stride)));
 }
 
 /* `indices` has an entry for each axis; NULL takes all of it. */
@@ -22,7 +23,9 @@ static Selection select_by(const Node *node, Node *const *indices) {
             continue;
         }
         /* Index arrays that are not all adjacent put their axes first. */
-        selection.axes_before = !selection.positions ? axis : indices[axis - 1] ? selection.axes_before : 0;
+        selection.axes_before = !selection.positions ? axis
+                                : indices[axis - 1]  ? selection.axes_before
+                                                     : 0;
         add_positions(&selection, indices[axis], whole.strides[axis]);
     }
     if (!selection.positions)
@@ -36,11 +39,14 @@ static Selection in_result_order(Selection selection) {
     Layout window = selection.window;
     Shape rest = shape_reduced(selection.positions->shape, ~(AxisSet)0, true);
     for (int axis = selection.axes_before - 1; axis >= 0; axis--) {
-        add_positions(&selection, reshape(iota(window.dims[axis]), shape_insert(rest, 0, window.dims[axis])), window.strides[axis]);
+        add_positions(&selection,
+                      reshape(iota(window.dims[axis]), shape_insert(rest, 0, window.dims[axis])),
+                      window.strides[axis]);
         rest = shape_insert(rest, 0, 1);
     }
-    selection.window = layout_of(shape_part(layout_shape(&window), selection.axes_before, window.rank),
-                                 window.offset, window.strides + selection.axes_before);
+    selection.window =
+        layout_of(shape_part(layout_shape(&window), selection.axes_before, window.rank),
+                  window.offset, window.strides + selection.axes_before);
     return selection;
 }
 
@@ -65,7 +71,74 @@ static Array gather_by_list(Array array, const Value *indices) {
     return gathered(array, select_by_list(array.real, indices));
 }
 
-ct_val ct_gather(ct_val v, ct_val indices) { RETURN_ARRAY(gather_by_list(array_at(v), value_of(indices))); }
+ct_val ct_gather(ct_val v, ct_val indices) {
+    RETURN_ARRAY(gather_by_list(array_at(v), value_of(indices)));
+}
+
+static Array scattered(UpdateMode mode, Array array, const Value *value, Selection selection) {
+    if (mode == UPDATE_ADD && array.real->dtype == CT_BOOL)
+        fail("cannot add to %s; cast it to a number type", array_text(array));
+    Array values =
+        operand_fitted(value, array_dtype(array),
+                       shape_join(selection.positions->shape, layout_shape(&selection.window)));
+    for (int p = 0; p < 2 && array.parts[p]; p++)
+        array.parts[p] =
+            scatter(mode, array.parts[p], selection.positions, &selection.window, values.parts[p]);
+    return array;
+}
+
+static Array scatter_by_list(UpdateMode mode, Array array, const Value *value,
+                             const Value *indices) {
+    return scattered(mode, array, value, select_by_list(array.real, indices));
+}
+
+ct_val ct_scatter(ct_val v, ct_val value, ct_val indices) {
+    RETURN_ARRAY(scatter_by_list(UPDATE_SET, array_at(v), value_of(value), value_of(indices)));
+}
+
+ct_val ct_scatter_add(ct_val v, ct_val value, ct_val indices) {
+    RETURN_ARRAY(scatter_by_list(UPDATE_ADD, array_at(v), value_of(value), value_of(indices)));
+}
+
+static Selection select_block(const Node *node, const Value *corner, Shape block) {
+    const Tree *starts = checked_list(corner);
+    Layout whole = layout_row_major(node->shape);
+    bool fits = block.rank == whole.rank && starts->count <= whole.rank;
+    for (int axis = 0; axis < whole.rank && fits; axis++)
+        fits = block.dims[axis] <= whole.dims[axis];
+    if (!fits)
+        fail("got %d starts and the block %s, for %s; the block must have its rank and fit in it, "
+             "with at most one start an axis",
+             starts->count, shape_text(block), node_text(node));
+    Selection selection = {.window = layout_of(block, 0, whole.strides)};
+    for (int axis = 0; axis < starts->count; axis++) {
+        Node *start =
+            checked_indices(starts->items[axis], whole.dims[axis] - block.dims[axis] + 1, false);
+        if (start->shape.rank > 0)
+            fail("start %d is %s; pass one integer", axis, value_text(starts->items[axis]));
+        add_positions(&selection, start, whole.strides[axis]);
+    }
+    return selection;
+}
+
+static Array get_block(Array array, const Value *starts, Shape shape) {
+    return gathered(array, select_block(array.real, starts, shape));
+}
+
+static Array set_block(Array array, const Value *value, const Value *starts) {
+    Shape block = array_of(value).real->shape;
+    while (block.rank < array.real->shape.rank)
+        block = shape_insert(block, 0, 1);
+    return scattered(UPDATE_SET, array, value, select_block(array.real, starts, block));
+}
+
+ct_val ct_slice_at(ct_val v, ct_val starts, ct_shape shape) {
+    RETURN_ARRAY(get_block(array_at(v), value_of(starts), checked_shape(&shape)));
+}
+
+ct_val ct_set_slice_at(ct_val v, ct_val value, ct_val starts) {
+    RETURN_ARRAY(set_block(array_at(v), value_of(value), value_of(starts)));
+}
 
 static Array take(Array array, const Value *given, int given_axis) {
     int axis = checked_axis(array.real, given_axis);
@@ -74,13 +147,16 @@ static Array take(Array array, const Value *given, int given_axis) {
     return gathered(array, in_result_order(select_by(array.real, indices)));
 }
 
-ct_val ct_take(ct_val v, ct_val indices, int axis) { RETURN_ARRAY(take(array_at(v), value_of(indices), axis)); }
+ct_val ct_take(ct_val v, ct_val indices, int axis) {
+    RETURN_ARRAY(take(array_at(v), value_of(indices), axis));
+}
 
 static Array take_along(Array array, const Value *given, int given_axis) {
     int axis = checked_axis(array.real, given_axis);
     Node *indices = checked_indices(given, node_dim(array.real, axis), true);
     if (indices->shape.rank != array.real->shape.rank)
-        fail("the indices are %s, for %s; they must have the same rank", value_text(given), array_text(array));
+        fail("the indices are %s, for %s; they must have the same rank", value_text(given),
+             array_text(array));
     EACH_PART (array, part)
         *part = gather_along(*part, indices, axis);
     return array;
@@ -92,7 +168,8 @@ ct_val ct_take_along_axis(ct_val v, ct_val indices, int axis) {
 
 static Array one_hot(const Value *labels, int64_t classes, ct_dtype dtype) {
     Node *all = iota(classes), *indices = checked_indices(labels, classes, false);
-    return array_cast(real_array(binary(OP_EQUAL, insert_axis(indices, indices->shape.rank), all)), dtype);
+    return array_cast(real_array(binary(OP_EQUAL, insert_axis(indices, indices->shape.rank), all)),
+                      dtype);
 }
 
 ct_val ct_one_hot(ct_val labels, int64_t classes, ct_dtype dtype) {

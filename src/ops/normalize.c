@@ -1,28 +1,30 @@
 /* Ops that rescale an array by reductions of itself. */
 #include "ops/reductions.h"
 
-/* A sum of nothing but zeros counts as 1, so that a row of -inf has derivative 0. */
-static Node *total_or_one(Node *weights, AxisSet axes) {
-    static FormulaSlot slot;
-    return map_formula(&slot, "a == 0 ? 1 : a", reduce(OP_ADD, weights, axes), NULL, NULL, NULL);
-}
-
-Node *softmax_over(Node *node, AxisSet axes) {
+static Node *softmax_over(Node *node, AxisSet axes) {
     Node *weights = unary(OP_EXP, binary(OP_SUB, node, exponent_shift(node, axes)));
-    return binary(OP_MUL, weights, unary(OP_RECIPROCAL, total_or_one(weights, axes)));
+    return binary(OP_MUL, weights,
+                  unary(OP_RECIPROCAL, total_or_one(reduce(OP_ADD, weights, axes))));
 }
 
 static Node *log_softmax_over(Node *node, AxisSet axes) {
     Node *shifted = binary(OP_SUB, node, exponent_shift(node, axes));
-    return binary(OP_SUB, shifted, unary(OP_LOG, total_or_one(unary(OP_EXP, shifted), axes)));
+    return binary(OP_SUB, shifted,
+                  unary(OP_LOG, total_or_one(reduce(OP_ADD, unary(OP_EXP, shifted), axes))));
 }
 
-static Node *along_axes(Node *(*function)(Node *node, AxisSet axes), Node *node, const ct_axes *axes) {
-    return cast(function(cast(node, working_dtype(node->dtype)), checked_axes(node, axes)), inexact_dtype(node->dtype));
+static Node *along_axes(Node *(*function)(Node *node, AxisSet axes), Node *node,
+                        const ct_axes *axes) {
+    return cast(function(cast(node, working_dtype(node->dtype)), checked_axes(node, axes)),
+                inexact_dtype(node->dtype));
 }
 
-ct_val ct_softmax(ct_val v, ct_axes axes) { RETURN_VALUE(along_axes(softmax_over, real_at(v), &axes)); }
-ct_val ct_log_softmax(ct_val v, ct_axes axes) { RETURN_VALUE(along_axes(log_softmax_over, real_at(v), &axes)); }
+ct_val ct_softmax(ct_val v, ct_axes axes) {
+    RETURN_VALUE(along_axes(softmax_over, real_at(v), &axes));
+}
+ct_val ct_log_softmax(ct_val v, ct_axes axes) {
+    RETURN_VALUE(along_axes(log_softmax_over, real_at(v), &axes));
+}
 
 static Node *normalized(Value *value, Value *scale, Value *bias, double epsilon, bool centred) {
     Value *operands[] = {value, scale ? scale : value, bias ? bias : value};
@@ -30,13 +32,15 @@ static Node *normalized(Value *value, Value *scale, Value *bias, double epsilon,
         real_of(operands[i]);
     if (!(epsilon >= 0))
         fail("epsilon is %g; it must be 0 or more, such as 1e-5", epsilon);
-    ct_dtype dtype = inexact_dtype(common_dtype(COUNT_OF(operands), operands)), working = working_dtype(dtype);
+    ct_dtype dtype = inexact_dtype(common_dtype(COUNT_OF(operands), operands)),
+             working = working_dtype(dtype);
     Node *x = operand_as(value, working).real;
     require_rank(x, 1, "the input");
     AxisSet last = only_axis(x->shape.rank - 1);
     if (centred)
         x = binary(OP_SUB, x, mean_over(x, last));
-    x = binary(OP_MUL, x, unary(OP_RSQRT, with_number(OP_ADD, mean_over(unary(OP_SQUARE, x), last), epsilon)));
+    x = binary(OP_MUL, x,
+               unary(OP_RSQRT, with_number(OP_ADD, mean_over(unary(OP_SQUARE, x), last), epsilon)));
     if (scale)
         x = binary(OP_MUL, x, operand_fitted(scale, working, x->shape).real);
     if (bias)
@@ -46,4 +50,8 @@ static Node *normalized(Value *value, Value *scale, Value *bias, double epsilon,
 
 ct_val ct_layer_norm(ct_val v, ct_val scale, ct_val bias, double epsilon) {
     RETURN_VALUE(normalized(value_of(v), value_of(scale), value_of(bias), epsilon, true));
+}
+
+ct_val ct_rms_norm(ct_val v, ct_val scale, double epsilon) {
+    RETURN_VALUE(normalized(value_of(v), value_of(scale), NULL, epsilon, false));
 }

@@ -17,7 +17,8 @@ typedef struct {
 static void print_real(Text *text, double value, int digits, bool with_sign) {
     char number[40];
     locale_t previous = uselocale(c_locale());
-    snprintf(number, sizeof number, with_sign ? "%+.*g" : "%.*g", digits, isnan(value) ? NAN : value);
+    snprintf(number, sizeof number, with_sign ? "%+.*g" : "%.*g", digits,
+             isnan(value) ? NAN : value);
     uselocale(previous);
     text_add(text, "%s", number);
 }
@@ -34,7 +35,8 @@ static void print_element(Printer *printer, const int64_t *offsets) {
         else if (dtype_is(node->dtype, KIND_INTEGER))
             text_add(printer->text, "%" PRId64, element_to_int(node->dtype, element));
         else
-            print_real(printer->text, element_value(node, address), node->dtype == CT_F64 ? 12 : 6, p);
+            print_real(printer->text, element_value(node, address), node->dtype == CT_F64 ? 12 : 6,
+                       p);
     }
     text_add(printer->text, "%s", printer->array.imaginary ? "i" : "");
     printer->printed++;
@@ -99,7 +101,8 @@ static void print_value(Text *text, const Value *value, int indent) {
     } else if (!value) {
         text_add(text, "none");
     } else if (is_plain(value)) {
-        text_add(text, is_number(value) ? "int %" PRId64 : "ptr 0x%" PRIx64, as_atom(value)->value.i64);
+        text_add(text, is_number(value) ? "int %" PRId64 : "ptr 0x%" PRIx64,
+                 as_atom(value)->value.i64);
     } else {
         print_array(text, array_of(value), indent);
     }

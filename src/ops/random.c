@@ -91,8 +91,10 @@ static Node *bernoulli(Node *key, const Value *probability, Shape shape) {
     double known;
     if (is_uniform(real_of(probability), &known) && !(known >= 0 && known <= 1))
         fail("got the probability %g; it must be from 0 to 1", known);
-    ct_dtype dtype = !is_number(probability) && real_of(probability)->dtype == CT_F64 ? CT_F64 : CT_F32;
-    return binary(OP_LESS, uniform(key, 0, shape, dtype), operand_fitted(probability, dtype, shape).real);
+    ct_dtype dtype =
+        !is_number(probability) && real_of(probability)->dtype == CT_F64 ? CT_F64 : CT_F32;
+    return binary(OP_LESS, uniform(key, 0, shape, dtype),
+                  operand_fitted(probability, dtype, shape).real);
 }
 
 ct_val ct_random_bernoulli(ct_val key, ct_val probability, ct_shape shape) {
@@ -103,8 +105,10 @@ static Node *integers(Node *key, int64_t low, int64_t high, Shape shape) {
     uint64_t span = (uint64_t)high - (uint64_t)low;
     /* The remainder of 64 random bits is uniform to within span / 2^64. */
     if (low >= high || span > UINT64_C(1) << 48)
-        fail("got the range [%" PRId64 ", %" PRId64 "); it must hold from 1 to 2^48 integers", low, high);
-    Node *offsets = binary(OP_REMAINDER, random_bits(key, 0, shape, 64), constant_element(CT_U64, (Element){span}));
+        fail("got the range [%" PRId64 ", %" PRId64 "); it must hold from 1 to 2^48 integers", low,
+             high);
+    Node *offsets = binary(OP_REMAINDER, random_bits(key, 0, shape, 64),
+                           constant_element(CT_U64, (Element){span}));
     return binary(OP_ADD, cast(offsets, CT_I64), constant_int(CT_I64, low));
 }
 

@@ -21,8 +21,9 @@ void require_array(Array array) {
 
 double element_value(const Node *node, const char *address) {
     Element element = element_load(node->dtype, address);
-    return dtype_is(node->dtype, KIND_HALF) ? map_element(OP_CAST, node->dtype, CT_F64, &element).f64
-                                            : element_to_double(node->dtype, element);
+    return dtype_is(node->dtype, KIND_HALF)
+               ? map_element(OP_CAST, node->dtype, CT_F64, &element).f64
+               : element_to_double(node->dtype, element);
 }
 
 static double only_element(Node *node) {
@@ -41,8 +42,8 @@ static int read_elements(Array array, void *out, size_t count, ct_dtype dtype) {
     if (!out && count > 0)
         fail("got a NULL pointer; pass room for the %zu elements", count);
     if (array.imaginary && !dtype_is(dtype, KIND_COMPLEX))
-        fail("%s cannot be read as %s; read it as complex, or take ct_real first", array_text(array),
-             dtype_name(dtype));
+        fail("%s cannot be read as %s; read it as complex, or take ct_real first",
+             array_text(array), dtype_name(dtype));
     require_array(array);
     array = array_cast(array, dtype);
     require_array(array);
@@ -73,14 +74,17 @@ static int read_failed(void *out, size_t count, ct_dtype dtype) {
 }
 
 static int try_to_read(ct_val v, void *out, size_t count, ct_dtype dtype) {
-    RETURN_QUERY_AS("ct_read", int, 1, read_elements(array_at(v), out, count, checked_dtype(dtype)));
+    RETURN_QUERY_AS("ct_read", int, 1,
+                    read_elements(array_at(v), out, count, checked_dtype(dtype)));
 }
 
 int ct_read(ct_val v, void *out, size_t count, ct_dtype dtype) {
     return try_to_read(v, out, count, dtype) && read_failed(out, count, dtype);
 }
 
-static int64_t length_of(const Node *node, int axis) { return node_dim(node, checked_axis(node, axis)); }
+static int64_t length_of(const Node *node, int axis) {
+    return node_dim(node, checked_axis(node, axis));
+}
 static ct_shape public_shape(Shape shape) { return ct_make_shape(shape.rank, shape.dims); }
 
 int ct_rank(ct_val v) { RETURN_QUERY(int, -1, array_at(v).real->shape.rank); }

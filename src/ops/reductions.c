@@ -16,22 +16,33 @@ static Value *reduced(Reduction reduction, ScalarOp op, ct_val v, const ct_axes 
 #define REDUCTION(name, reduction, op) \
     ct_val ct_##name(ct_val v, ct_axes axes) { RETURN_VALUE(reduced(reduction, op, v, &axes)); }
 
-static Node *only_real(Array array) { return real_of(array_value(array)); }
-
-static Array widened(Array array) {
-    ct_dtype dtype = array_dtype(array);
-    return array_cast(array, dtype_is(dtype, KIND_INEXACT) ? dtype : dtype_is(dtype, KIND_UNSIGNED) ? CT_U64 : CT_I64);
+static Array sum(Array array, AxisSet axes, ScalarOp op) {
+    EACH_PART (array, part)
+        *part = reduce(op, cast(*part, sum_dtype((*part)->dtype)), axes);
+    return array;
 }
 
-static Array sum(Array array, AxisSet axes, ScalarOp op) {
-    array = widened(array);
-    EACH_PART (array, part)
-        *part = reduce(op, *part, axes);
+static Array product(Array array, AxisSet axes, ScalarOp op) {
+    if (!array.imaginary)
+        return sum(array, axes, op);
+    int last = array.real->shape.rank - 1;
+    for (int axis = 0; axis <= last; axis++) {
+        if (!has_axis(axes, axis))
+            continue;
+        for (int p = 0; p < 2; p++)
+            array.parts[p] = pad_axis(swap_axes(array.parts[p], axis, last), last,
+                                      node_dim(array.parts[p], axis) == 0, 0,
+                                      constant(array.real->dtype, p == 0));
+        array = complex_running_product(array);
+        EACH_PART (array, part)
+            *part = swap_axes(slice(*part, last, node_dim(*part, last) - 1, 1, 1), axis, last);
+    }
     return array;
 }
 
 Node *mean_over(Node *node, AxisSet axes) {
-    return with_number(OP_DIV, reduce(OP_ADD, node, axes), (double)shape_size_of(node->shape, axes));
+    return with_number(OP_DIV, reduce(OP_ADD, node, axes),
+                       (double)shape_size_of(node->shape, axes));
 }
 
 /* Integers are summed as f64, which keeps far more of their digits than the f32 result has. */
@@ -51,15 +62,24 @@ static Array variance(Array array, AxisSet axes, ScalarOp unused) {
     Node *total = NULL;
     EACH_PART (array, part) {
         Node *x = as_working(*part);
-        accumulate(&total, mean_over(unary(OP_SQUARE, binary(OP_SUB, x, mean_over(x, axes))), axes));
+        accumulate(&total,
+                   mean_over(unary(OP_SQUARE, binary(OP_SUB, x, mean_over(x, axes))), axes));
     }
     return real_array(cast(total, inexact_dtype(array.real->dtype)));
+}
+
+static Array norm(Array array, AxisSet axes, ScalarOp op) {
+    Node *total = NULL;
+    EACH_PART (array, part)
+        accumulate(&total, reduce(op, unary(OP_SQUARE, as_working(*part)), axes));
+    return real_array(cast(unary(OP_SQRT, total), inexact_dtype(array.real->dtype)));
 }
 
 static Array extreme(Array array, AxisSet axes, ScalarOp op) {
     Node *node = only_real(array);
     if (shape_size_of(node->shape, axes) == 0)
-        fail("%s has no elements along those axes; reduce only axes of length 1 or more", node_text(node));
+        fail("%s has no elements along those axes; reduce only axes of length 1 or more",
+             node_text(node));
     return real_array(reduce(op, node, axes));
 }
 
@@ -72,7 +92,8 @@ static Array first_extreme(Array array, AxisSet axes, ScalarOp op) {
     if (node->dtype == CT_BOOL)
         node = cast(node, CT_U8), best = cast(best, CT_U8);
     Node *is_best = map_formula(&slot, "(a == b) | (a != a)", node, best, NULL, NULL);
-    Node *indices = where(is_best, reshape(cast(iota(count), dtype), within), constant(dtype, INFINITY));
+    Node *indices =
+        where(is_best, reshape(cast(iota(count), dtype), within), constant(dtype, INFINITY));
     return real_array(cast(reduce(OP_MINIMUM, indices, axes), CT_I64));
 }
 
@@ -80,19 +101,26 @@ static Array truth(Array array, AxisSet axes, ScalarOp op) {
     return real_array(reduce(op, array_cast(array, CT_BOOL).real, axes));
 }
 
-Node *exponent_shift(Node *node, AxisSet axes) {
-    Node *largest = stop_gradient(reduce(OP_MAXIMUM, stop_gradient(node), axes));
+Node *finite_shift(Node *largest) {
+    largest = stop_gradient(largest);
     return masked(unary(OP_ISFINITE, largest), largest);
+}
+
+Node *total_or_one(Node *total) {
+    return where(with_number(OP_EQUAL, total, 0), constant(total->dtype, 1), total);
 }
 
 static Array logsumexp(Array array, AxisSet axes, ScalarOp unused) {
     (void)unused;
-    Node *x = cast(only_real(array), working_dtype(array.real->dtype)), *shift = exponent_shift(x, axes);
+    Node *x = cast(only_real(array), working_dtype(array.real->dtype)),
+         *shift = exponent_shift(x, axes);
     Node *total = reduce(OP_ADD, unary(OP_EXP, binary(OP_SUB, x, shift)), axes);
-    return real_array(cast(binary(OP_ADD, unary(OP_LOG, total), shift), inexact_dtype(array.real->dtype)));
+    return real_array(
+        cast(binary(OP_ADD, unary(OP_LOG, total), shift), inexact_dtype(array.real->dtype)));
 }
 
-/* clang-format off */
+REDUCTION(prod, product, OP_MUL)
+REDUCTION(norm, norm, OP_ADD)
 REDUCTION(sum, sum, OP_ADD)
 REDUCTION(mean, mean, OP_ADD)
 REDUCTION(var, variance, OP_ADD)
@@ -103,4 +131,3 @@ REDUCTION(argmin, first_extreme, OP_MINIMUM)
 REDUCTION(any, truth, OP_MAXIMUM)
 REDUCTION(all, truth, OP_MINIMUM)
 REDUCTION(logsumexp, logsumexp, OP_ADD)
-/* clang-format on */

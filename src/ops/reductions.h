@@ -4,9 +4,19 @@
 
 #include "ops/arguments.h"
 
+static inline ct_dtype sum_dtype(ct_dtype dtype) {
+    return dtype_is(dtype, KIND_INEXACT) ? dtype : dtype_is(dtype, KIND_UNSIGNED) ? CT_U64 : CT_I64;
+}
+
+/* Along the last axis. */
+Array complex_running_product(Array z);
 Node *mean_over(Node *node, AxisSet axes);
-/* The maximum, as a constant to subtract before exp; 0 where that is not finite. */
-Node *exponent_shift(Node *node, AxisSet axes);
-Node *softmax_over(Node *node, AxisSet axes);
+/* A maximum, as a constant to subtract before exp; 0 where it is not finite. */
+Node *finite_shift(Node *largest);
+static inline Node *exponent_shift(Node *node, AxisSet axes) {
+    return finite_shift(reduce(OP_MAXIMUM, stop_gradient(node), axes));
+}
+/* A sum of nothing but zeros counts as 1, so that a row of -inf has derivative 0. */
+Node *total_or_one(Node *total);
 
 #endif

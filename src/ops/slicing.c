@@ -57,8 +57,12 @@ static void take_range(const Scanner *scanner, const IndexItem *item, Layout *la
     if (step == 0)
         reject(scanner, "has a step of 0; use any other step");
     int64_t lowest = step > 0 ? 0 : -1, highest = length + lowest;
-    int64_t start = item->given[0] ? clipped(item->numbers[0], length, lowest) : step > 0 ? lowest : highest;
-    int64_t stop = item->given[1] ? clipped(item->numbers[1], length, lowest) : step > 0 ? highest : lowest;
+    int64_t start = item->given[0] ? clipped(item->numbers[0], length, lowest)
+                    : step > 0     ? lowest
+                                   : highest;
+    int64_t stop = item->given[1] ? clipped(item->numbers[1], length, lowest)
+                   : step > 0     ? highest
+                                  : lowest;
     int64_t span = step > 0 ? stop - start : start - stop;
     layout_slice(layout, axis, start, span > 0 ? (span - 1) / llabs(step) + 1 : 0, step);
 }
@@ -66,7 +70,8 @@ static void take_range(const Scanner *scanner, const IndexItem *item, Layout *la
 static void take_one(const Scanner *scanner, int64_t index, int axis, Layout *layout) {
     int64_t length = layout->dims[layout->rank - 1];
     if (index < -length || index >= length)
-        reject(scanner, format_text("is out of range: axis %d has length %" PRId64 "; use an index from %" PRId64 " to %" PRId64,
+        reject(scanner, format_text("is out of range: axis %d has length %" PRId64
+                                    "; use an index from %" PRId64 " to %" PRId64,
                                     axis, length, -length, length - 1));
     layout_slice(layout, layout->rank - 1, index < 0 ? index + length : index, 1, 1);
     layout->rank--;
@@ -81,7 +86,9 @@ static Layout parse_index(const Node *node, const char *text) {
     for (bool more = true; accept(&scanner, ""), *scanner.next; more = accept(&scanner, ",")) {
         IndexItem item = more ? scan_item(&scanner) : (IndexItem){.kind = INDEX_ONE};
         if (item.kind == INDEX_ONE && !item.given[0])
-            reject(&scanner, format_text("is malformed at \"%.20s\"; write integers, start:stop:step, None or ..., between commas", scanner.next));
+            reject(&scanner, format_text("is malformed at \"%.20s\"; write integers, "
+                                         "start:stop:step, None or ..., between commas",
+                                         scanner.next));
         counts[item.kind]++;
         PUSH(items, item);
     }
@@ -125,17 +132,23 @@ static Value *set(Array array, const Value *value, const char *index) {
 }
 
 ct_val ct_at_text(ct_val v, const char *index) { RETURN_VALUE(at(array_at(v), index)); }
-ct_val ct_set_text(ct_val v, ct_val value, const char *index) { RETURN_VALUE(set(array_at(v), value_of(value), index)); }
+ct_val ct_set_text(ct_val v, ct_val value, const char *index) {
+    RETURN_VALUE(set(array_at(v), value_of(value), index));
+}
 
 static ct_val at_formatted(ct_val v, const char *format, va_list arguments) PRINTF_LIKE(2, 0);
 static ct_val at_formatted(ct_val v, const char *format, va_list arguments) {
     RETURN_VALUE_AS("ct_at", at(array_at(v), format ? format_text_list(format, arguments) : NULL));
 }
 
-static ct_val set_formatted(ct_val v, ct_val value, const char *format, va_list arguments) PRINTF_LIKE(3, 0);
+static ct_val set_formatted(ct_val v, ct_val value, const char *format, va_list arguments)
+    PRINTF_LIKE(3, 0);
 static ct_val set_formatted(ct_val v, ct_val value, const char *format, va_list arguments) {
-    RETURN_VALUE_AS("ct_set", set(array_at(v), value_of(value), format ? format_text_list(format, arguments) : NULL));
+    RETURN_VALUE_AS("ct_set", set(array_at(v), value_of(value),
+                                  format ? format_text_list(format, arguments) : NULL));
 }
 
 ct_val ct_at(ct_val v, const char *format, ...) { RETURN_FORMATTED(at_formatted, v, format); }
-ct_val ct_set(ct_val v, ct_val value, const char *format, ...) { RETURN_FORMATTED(set_formatted, v, value, format); }
+ct_val ct_set(ct_val v, ct_val value, const char *format, ...) {
+    RETURN_FORMATTED(set_formatted, v, value, format);
+}

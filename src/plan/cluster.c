@@ -4,9 +4,9 @@
 enum { FARTHEST = 4096, MOST_STEPS = 2048, NONE = -1, SEVERAL = -2 };
 
 typedef struct {
-    int name;            /* followed to its end, the item's cluster */
-    int before, after;   /* the clusters, in running order */
-    int rank;            /* grows along that order */
+    int name;                  /* followed to its end, the item's cluster */
+    int before, after;         /* the clusters, in running order */
+    int rank;                  /* grows along that order */
     int first_edge, last_edge; /* the dependencies that come in */
     int mark;
 } Item;
@@ -53,7 +53,8 @@ static bool needs_marked(Clusterer *clusterer, int name, int partner) {
             *link = clusterer->next_edge[*link];
             continue;
         }
-        if (clusterer->items[source].mark == clusterer->mark && !(source == partner && edge->joinable))
+        if (clusterer->items[source].mark == clusterer->mark &&
+            !(source == partner && edge->joinable))
             return true;
         link = &clusterer->next_edge[*link];
     }

@@ -6,7 +6,7 @@
 #include "base/guard.h"
 
 typedef struct {
-    int from, to; /* from < to */
+    int from, to;  /* from < to */
     bool joinable; /* the two may be in one cluster */
 } Edge;
 

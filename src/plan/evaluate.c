@@ -49,8 +49,8 @@ static bool *find_donated(const Walk *walk, const bool *is_root) {
         bool dies = is_root[i] ? !node_is_traced(node) : reference_count(node) == dying_uses[i];
         for (int k = 0; k < walk_input_count(walk, i) && dies; k++)
             dying_uses[walk_inputs(walk, i)[k]]++;
-        donated[i] = dies && walk->is_leaf[i] && node->buffer && reference_count(node->buffer) == 1 &&
-                     is_row_major(node->shape, node->strides);
+        donated[i] = dies && walk->is_leaf[i] && node->buffer &&
+                     reference_count(node->buffer) == 1 && is_row_major(node->shape, node->strides);
     }
     return donated;
 }

@@ -3,9 +3,6 @@
 
 #include "graph/node.h"
 
-#define CHOOSE_WITHOUT_READING \
-    "choose with ct_where or ct_cond instead, or pass the number as a plain ct_int"
-
 /* Gives the nodes their elements, in one plan. It passes over those that depend on a placeholder.
  * Intermediates are forgotten, whoever holds them. */
 void evaluate(Node *const *nodes, int count);

@@ -27,7 +27,8 @@ static int64_t span_on(const Draft *draft, int storage) {
 
 static Edge edge_between(const Planner *planner, int from, int to, int storage) {
     const Draft *drafts = planner->drafts.items;
-    int64_t span = drafts[from].rows > 1 && drafts[to].rows > 1 ? span_on(&drafts[from], storage) : 0;
+    int64_t span =
+        drafts[from].rows > 1 && drafts[to].rows > 1 ? span_on(&drafts[from], storage) : 0;
     return (Edge){from, to, span && span == span_on(&drafts[to], storage)};
 }
 
@@ -42,7 +43,8 @@ static void find_edges(const Planner *planner, ClusterProblem *problem) {
     int *last_user = SCRATCH(int, planner->tasks.all.count); /* plus one */
     for (int i = 0; i < planner->drafts.count; i++) {
         const Draft *draft = &planner->drafts.items[i];
-        for (const Port *port = draft->ports; port < draft->ports + draft->stage.port_count; port++) {
+        for (const Port *port = draft->ports; port < draft->ports + draft->stage.port_count;
+             port++) {
             if (!port->by_row || last_user[port->storage] == i + 1)
                 continue;
             if (last_user[port->storage]) {
@@ -83,9 +85,11 @@ static int64_t fewest_units(const Planner *planner, int index, const Group *grou
         const Draft *draft = draft_in_group(planner, index, s);
         int64_t rows_per_unit = draft->stage.rows_per_unit;
         fewest = MAX(fewest, DIVIDE_UP(draft->fewest_rows, rows_per_unit));
-        for (const Port *port = draft->ports; port < draft->ports + draft->stage.port_count; port++) {
+        for (const Port *port = draft->ports; port < draft->ports + draft->stage.port_count;
+             port++) {
             int fresh = (int)seen.count;
-            if (port->row_stride && table_intern(&seen, (Digest){(uint64_t)port->storage, 0}, fresh) == fresh)
+            if (port->row_stride &&
+                table_intern(&seen, (Digest){(uint64_t)port->storage, 0}, fresh) == fresh)
                 unit_bytes += port_bytes(planner, port) *
                               MIN(planned_task(planner, port->storage)->size / group->units + 1,
                                   port->by_row ? port->row_stride * rows_per_unit : INT64_MAX);
@@ -119,9 +123,10 @@ static void size_blocks(const Planner *planner, int index, Group *group) {
     if (parts > 1 && group->share > 16 * VECTOR_UNITS)
         group->share = ROUND_UP(group->share, VECTOR_UNITS);
     group->parts = (int)DIVIDE_UP(group->units, group->share);
-    group->block = group->share == 1 ? 1
-                                     : MIN(group->share, choose_block(group->share,
-                                                                      fewest_units(planner, index, group)));
+    group->block =
+        group->share == 1
+            ? 1
+            : MIN(group->share, choose_block(group->share, fewest_units(planner, index, group)));
     for (int s = 0; s < group->stage_count; s++) {
         Draft *draft = draft_in_group(planner, index, s);
         Nest *nest = &draft->stage.nest;

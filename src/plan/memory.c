@@ -64,10 +64,10 @@ static void space_give(Space *space, Range range) {
 }
 
 typedef struct {
-    int base;             /* WORKSPACE_BASE unless it is an argument or an output */
-    int first_group;      /* plus one; 0 if it has no port */
+    int base;        /* WORKSPACE_BASE unless it is an argument or an output */
+    int first_group; /* plus one; 0 if it has no port */
     int last_group, last_stage;
-    bool spread;          /* it must exist whole */
+    bool spread; /* it must exist whole */
     bool placed;
     int64_t span;
     Range range;
@@ -84,7 +84,8 @@ static void find_lifetimes(const Allocator *allocator) {
     for (int g = 0; g < planner->plan->group_count; g++) {
         for (int s = 0; s < planner->plan->groups[g].stage_count; s++) {
             const Draft *draft = draft_in_group(planner, g, s);
-            for (const Port *port = draft->ports; port < draft->ports + draft->stage.port_count; port++) {
+            for (const Port *port = draft->ports; port < draft->ports + draft->stage.port_count;
+                 port++) {
                 if (port->storage < 0)
                     continue;
                 Storage *storage = &allocator->storages[port->storage];
@@ -116,7 +117,8 @@ static void place_arguments_and_outputs(const Allocator *allocator) {
         Storage *storage = &allocator->storages[task->storage];
         if (storage->base == WORKSPACE_BASE) {
             storage->base = base_count(plan);
-            plan->buffer_bytes[plan->buffer_count++] = (size_t)(task->size * dtype_bytes(task->dtype));
+            plan->buffer_bytes[plan->buffer_count++] =
+                (size_t)(task->size * dtype_bytes(task->dtype));
         }
         plan->outputs[i].base = storage->base;
         plan->outputs[i].offset = tasks->outputs[i].offset * dtype_bytes(task->dtype);
@@ -150,8 +152,9 @@ static void place_port(Allocator *allocator, GroupMemory *memory, const Stage *s
     int64_t unit_bytes = port->row_stride * stage->rows_per_unit * bytes;
     if (storage->base == WORKSPACE_BASE && !storage->placed) {
         int64_t size = planned_task(allocator->planner, port->storage)->size;
-        storage->range = storage->spread ? space_take(&allocator->workspace, size * bytes)
-                                         : space_take(&memory->area, memory->group->block * unit_bytes);
+        storage->range = storage->spread
+                             ? space_take(&allocator->workspace, size * bytes)
+                             : space_take(&memory->area, memory->group->block * unit_bytes);
         storage->placed = true;
     }
     int64_t offset = start_of(storage->range) + port->offset * bytes;
@@ -173,7 +176,8 @@ static void add_accumulator(const Allocator *allocator, GroupMemory *memory, con
     if (stage->kind == STAGE_NEST && port->op == OP_ADD && task->dtype == CT_F32 &&
         group->share > 2 * interval * group->block) {
         accumulator->flush_interval = interval;
-        take_from_area(memory, &accumulator->total, ROUND_UP(task->size, MOST_LANES) * dtype_bytes(CT_F64));
+        take_from_area(memory, &accumulator->total,
+                       ROUND_UP(task->size, MOST_LANES) * dtype_bytes(CT_F64));
     }
 }
 
@@ -185,7 +189,8 @@ static void place_accumulators(const Allocator *allocator, GroupMemory *memory, 
         const Draft *draft = draft_in_group(allocator->planner, g, s);
         const Stage *stage = &group->stages[s];
         bool by_tiles = stage->kind == STAGE_NEST && !stage->code;
-        scratch_bytes = MAX(scratch_bytes, by_tiles ? tiles_scratch_bytes(stage->tiles) : draft->scratch_bytes);
+        scratch_bytes =
+            MAX(scratch_bytes, by_tiles ? tiles_scratch_bytes(stage->tiles) : draft->scratch_bytes);
         for (int p = 0; p < stage->port_count; p++)
             group->accumulator_count += draft->ports[p].accumulates;
     }

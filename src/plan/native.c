@@ -59,7 +59,8 @@ void plan_native_code(const Planner *planner) {
     int compiled = 0;
     for (int steps = 0; compiled < kernels.count && steps < MOST_COMPILED_STEPS; compiled++) {
         const Kernel *kernel = &kernels.items[compiled];
-        emit_function(&file, lower_nest(kernel->nest, cpu_target()), kernel_name(kernel->index), true);
+        emit_function(&file, lower_nest(kernel->nest, cpu_target()), kernel_name(kernel->index),
+                      true);
         steps += kernel->nest->step_count;
     }
     Library *library = library_for(c_file_text(&file));

@@ -32,8 +32,9 @@ static Plan *build_plan(const PlanRequest *request) {
     plan->output_count = walk->root_count;
     plan->outputs = ARENA_NEW(&plan->arena, PlanOutput, walk->root_count);
     for (int i = 0; i < walk->root_count; i++)
-        plan->outputs[i].strides = ARENA_COPY(&plan->arena, int64_t, planner.tasks.outputs[i].strides,
-                                              walk->nodes[walk->roots[i]]->shape.rank);
+        plan->outputs[i].strides =
+            ARENA_COPY(&plan->arena, int64_t, planner.tasks.outputs[i].strides,
+                       walk->nodes[walk->roots[i]]->shape.rank);
     plan_stages(&planner);
     plan_groups(&planner);
     if (request->native)

@@ -38,7 +38,7 @@ typedef struct {
     Arena arena;
     int threads;
     int argument_count, buffer_count, output_count, group_count, kept_count;
-    int *arguments; /* indices in the walk */
+    int *arguments;   /* indices in the walk */
     bool *overwrites; /* by argument */
     size_t *buffer_bytes;
     size_t workspace_bytes;

@@ -59,7 +59,8 @@ static void set_rows(Draft *draft, int row_axis) {
 static int longest_axis(const Nest *nest, const int64_t *strides, bool reduced) {
     int longest = -1;
     for (int axis = 0; axis < nest->rank; axis++)
-        if ((strides[axis] == 0) == reduced && (longest < 0 || nest->dims[axis] > nest->dims[longest]))
+        if ((strides[axis] == 0) == reduced &&
+            (longest < 0 || nest->dims[axis] > nest->dims[longest]))
             longest = axis;
     return longest;
 }
@@ -77,7 +78,8 @@ static int nest_row_axis(const Planner *planner, const Draft *draft) {
         /* Across rows, a long sum is carried on in f64. */
         int summed = longest_axis(nest, strides, true);
         if (step->op == OP_ADD && step->dtype == CT_F32 &&
-            nest->dims[summed] > (summed == nest->rank - 1 ? LONGEST_F32_VECTOR_SUM : LONGEST_F32_SUM))
+            nest->dims[summed] >
+                (summed == nest->rank - 1 ? LONGEST_F32_VECTOR_SUM : LONGEST_F32_SUM))
             return summed;
         if (strides[axis] == 0 &&
             planned_task(planner, draft->ports[step->port].storage)->size > LARGEST_PARTIAL)
@@ -99,7 +101,8 @@ void shape_nest(const Planner *planner, Draft *draft) {
         if (step->kind == NEST_REDUCE)
             draft->ports[step->port].accumulates = reduces_across_rows(nest, step);
     }
-    draft->cycles = CYCLES_A_CALL + shape_size((Shape){nest->rank, nest->dims}) / 128 * quarter_cycles;
+    draft->cycles =
+        CYCLES_A_CALL + shape_size((Shape){nest->rank, nest->dims}) / 128 * quarter_cycles;
     draft->fewest_rows = 1;
 }
 

@@ -42,8 +42,9 @@ static void run_products(const Stage *stage, char *const *ports, int64_t rows, c
 }
 
 static void clear_partial(const GroupRun *run, const Accumulator *accumulator, int part) {
-    fill_elements(locate(run, &accumulator->partial, 0, part), ROUND_UP(accumulator->count, MOST_LANES),
-                  op_identity(accumulator->op, accumulator->dtype), dtype_bytes(accumulator->dtype));
+    fill_elements(
+        locate(run, &accumulator->partial, 0, part), ROUND_UP(accumulator->count, MOST_LANES),
+        op_identity(accumulator->op, accumulator->dtype), dtype_bytes(accumulator->dtype));
 }
 
 static void flush_partial(const GroupRun *run, const Accumulator *accumulator, int part) {
@@ -60,15 +61,18 @@ static void run_part(void *context, int part) {
     const Group *group = run->group;
     const Accumulator *accumulators = group->accumulators;
     char *scratch = locate(run, &group->scratch, 0, part), *ports[MOST_NEST_PORTS];
-    for (const Accumulator *each = accumulators; each < accumulators + group->accumulator_count; each++) {
+    for (const Accumulator *each = accumulators; each < accumulators + group->accumulator_count;
+         each++) {
         clear_partial(run, each, part);
         if (each->flush_interval)
-            memset(locate(run, &each->total, 0, part), 0, (size_t)ROUND_UP(each->count, MOST_LANES) * sizeof(double));
+            memset(locate(run, &each->total, 0, part), 0,
+                   (size_t)ROUND_UP(each->count, MOST_LANES) * sizeof(double));
     }
     int64_t end = MIN((part + 1) * group->share, group->units), blocks_done = 0;
     for (int64_t unit = part * group->share; unit < end; unit += group->block) {
         int64_t units = MIN(group->block, end - unit);
-        for (const Stage *stage = group->stages; stage < group->stages + group->stage_count; stage++) {
+        for (const Stage *stage = group->stages; stage < group->stages + group->stage_count;
+             stage++) {
             for (int p = 0; p < stage->port_count; p++)
                 ports[p] = locate(run, &stage->ports[p], unit, part);
             if (stage->code)
@@ -79,8 +83,10 @@ static void run_part(void *context, int part) {
                 run_products(stage, ports, units * stage->rows_per_unit, scratch);
         }
         blocks_done++;
-        for (const Accumulator *each = accumulators; each < accumulators + group->accumulator_count; each++)
-            if (each->flush_interval && (blocks_done % each->flush_interval == 0 || unit + units == end))
+        for (const Accumulator *each = accumulators; each < accumulators + group->accumulator_count;
+             each++)
+            if (each->flush_interval &&
+                (blocks_done % each->flush_interval == 0 || unit + units == end))
                 flush_partial(run, each, part);
     }
 }

@@ -35,8 +35,8 @@ static void overwrite_in_place(const Tasks *tasks, const int *last_reader) {
         Task *copy = &tasks->all.items[base->task];
         const Task *original = &tasks->all.items[copy->operands[0].task];
         if (last_reader[copy->operands[0].task] == base->task && !original->is_output &&
-            (original->kind != TASK_ARGUMENT || original->donated) && original->size == copy->size &&
-            reads_in_order(copy->domain, &copy->operands[0])) {
+            (original->kind != TASK_ARGUMENT || original->donated) &&
+            original->size == copy->size && reads_in_order(copy->domain, &copy->operands[0])) {
             base->task = copy->operands[0].task;
             copy->live = false;
         }
@@ -52,11 +52,11 @@ typedef struct {
     bool moved; /* the task has taken on that domain */
 } Readers;
 
-static bool repeats_elements(Shape domain, const Access *access) {
+static bool repeats_elements(const Task *task, Shape domain, const Access *access) {
     for (int axis = 0; axis < domain.rank; axis++)
         if (access->strides[axis] == 0)
             return true;
-    return false;
+    return shape_size(domain) > task->size;
 }
 
 /* The map then computes just the elements that are read, in their readers' order, and can fuse. */
@@ -64,7 +64,8 @@ static bool move_view_to_operands(Task *task, const Readers *readers) {
     Layout picked = layout_of(readers->domain, readers->first->offset, readers->first->strides);
     Access moved[MOST_OPERANDS];
     for (int k = 0; k < task->operand_count; k++) {
-        Layout layout = layout_of(task->domain, task->operands[k].offset, task->operands[k].strides);
+        Layout layout =
+            layout_of(task->domain, task->operands[k].offset, task->operands[k].strides);
         if (!layout_compose(&picked, &layout, &layout))
             return false;
         moved[k] = (Access){task->operands[k].task, layout.offset,
@@ -99,7 +100,7 @@ static void move_views(const Tasks *tasks) {
             continue;
         readers->moved = task->kind == TASK_MAP && !task->is_output && !readers->mixed &&
                          !reads_pointwise(tasks, readers->domain, readers->first) &&
-                         !repeats_elements(readers->domain, readers->first) &&
+                         !repeats_elements(task, readers->domain, readers->first) &&
                          move_view_to_operands(task, readers);
         note_reads(task, all);
     }

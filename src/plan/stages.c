@@ -60,8 +60,8 @@ static bool join_tasks(void *context, int into, int other, bool commit) {
 typedef struct {
     Planner *planner;
     const int *cluster_of;
-    bool *is_stored;    /* by task */
-    int *step_of;       /* by task */
+    bool *is_stored;                 /* by task */
+    int *step_of;                    /* by task */
     int *first_result, *next_result; /* by task: a list of each call's results */
     VECTOR(Access) accesses;
     VECTOR(Port) ports;
@@ -91,9 +91,10 @@ static int read_operand(Builder *builder, int task, int k) {
         if (builder->loads.items[port] >= 0 &&
             same_access(reader->domain.rank, &builder->accesses.items[port], access))
             return builder->loads.items[port];
-    return add_step(builder, (NestStep){.kind = NEST_LOAD,
-                                        .dtype = planned_task(builder->planner, access->task)->dtype,
-                                        .port = add_port(builder, *access, false)});
+    return add_step(builder,
+                    (NestStep){.kind = NEST_LOAD,
+                               .dtype = planned_task(builder->planner, access->task)->dtype,
+                               .port = add_port(builder, *access, false)});
 }
 
 static void add_steps(Builder *builder, int index) {
@@ -105,7 +106,8 @@ static void add_steps(Builder *builder, int index) {
     write.kind = task->kind == TASK_REDUCE ? NEST_REDUCE : NEST_STORE;
     Access target = {index, task->target.offset, task->target.strides};
     if (task->kind == TASK_MAP) {
-        bool copies = task->op == OP_CAST && builder->steps.items[step.operands[0]].dtype == task->dtype;
+        bool copies =
+            task->op == OP_CAST && builder->steps.items[step.operands[0]].dtype == task->dtype;
         write.operands[0] = builder->step_of[index] =
             copies ? step.operands[0] : add_step(builder, step);
         if (!builder->is_stored[index])
@@ -117,8 +119,8 @@ static void add_steps(Builder *builder, int index) {
     write.port = add_port(builder, target, true);
     builder->ports.items[write.port].op = task->op;
     if (task->kind == TASK_UPDATE && task->op == OP_ADD) {
-        step.operands[1] =
-            add_step(builder, (NestStep){.kind = NEST_LOAD, .dtype = task->dtype, .port = write.port});
+        step.operands[1] = add_step(
+            builder, (NestStep){.kind = NEST_LOAD, .dtype = task->dtype, .port = write.port});
         write.operands[0] = add_step(builder, step);
     }
     add_step(builder, write);
@@ -170,7 +172,8 @@ static void draft_call(Builder *builder, Draft *draft, int index) {
 
 static Draft draft_stage(Builder *builder, const int *members, int count) {
     const Task *task = planned_task(builder->planner, members[0]);
-    builder->accesses.count = builder->ports.count = builder->steps.count = builder->loads.count = 0;
+    builder->accesses.count = builder->ports.count = builder->steps.count = builder->loads.count =
+        0;
     Draft draft = {.stage = {.kind = is_loop(task)                ? STAGE_NEST
                                      : task->kind == TASK_PRODUCT ? STAGE_PRODUCT
                                                                   : STAGE_CALL,
@@ -194,8 +197,9 @@ static Draft draft_stage(Builder *builder, const int *members, int count) {
 
 void plan_stages(Planner *planner) {
     int count = planner->tasks.all.count;
-    ClusterProblem problem = {
-        .item_count = count, .join = join_tasks, .context = &(Fusion){planner, SCRATCH(int, count)}};
+    ClusterProblem problem = {.item_count = count,
+                              .join = join_tasks,
+                              .context = &(Fusion){planner, SCRATCH(int, count)}};
     find_edges(planner, &problem.affinities);
     problem.dependencies = planner->task_edges;
     Clusters clusters = cluster(&problem);

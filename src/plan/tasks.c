@@ -80,7 +80,8 @@ typedef struct {
 static bool lies_outside(int axis, int other, const Source *sources, int count) {
     int votes = 0;
     for (int i = 0; i < count; i++) {
-        int64_t a = llabs(sources[i].layout.strides[axis]), b = llabs(sources[i].layout.strides[other]);
+        int64_t a = llabs(sources[i].layout.strides[axis]),
+                b = llabs(sources[i].layout.strides[other]);
         votes += a && b ? (a > b) - (a < b) : 0;
     }
     return votes > 0;
@@ -177,7 +178,8 @@ static Access translate_reduce(Translator *translator, int index) {
     const Node *node = translator->walk->nodes[index];
     Source source = input_source(translator, index, 0);
     AxisOrder order = order_axes(layout_shape(&source.layout), &source, 1);
-    Task task = loop_task(TASK_REDUCE, (ScalarOp)node->parameters[0], node->dtype, &order, &source, 1);
+    Task task =
+        loop_task(TASK_REDUCE, (ScalarOp)node->parameters[0], node->dtype, &order, &source, 1);
     const int64_t *strides = packed_strides(&order, node->shape);
     task.size = node->size;
     task.target.strides = in_order(&order, strides);
@@ -283,6 +285,12 @@ static Access translate(Translator *translator, int index) {
         return translate_product(translator, index);
     case FORM_CALL:
         return translate_call(translator, index);
+    case FORM_RESULT: {
+        int call = walk_inputs(translator->walk, index)[0];
+        if (translator->walk->nodes[call]->primitive->form == FORM_IDENTITY)
+            return translator->places[walk_inputs(translator->walk, call)[node->parameters[0]]];
+        return translate_memory(translator, index);
+    }
     default:
         return translate_memory(translator, index);
     }
@@ -345,7 +353,8 @@ static Access place_output(Translator *translator, int output) {
                                        : home >= 0 && translator->places[home].task == argument;
         bool whole = place.offset == 0 && shape_size(shape) == task->size &&
                      is_row_major(shape, place.strides);
-        return has_memory && whole && !task->is_output ? place : row_major_copy(translator, &source);
+        return has_memory && whole && !task->is_output ? place
+                                                       : row_major_copy(translator, &source);
     }
     /* A result must not pin memory much larger than itself, nor point into a constant's node. */
     for (int axis = 0; axis < shape.rank; axis++)

@@ -39,7 +39,7 @@ typedef struct {
 } Task;
 
 typedef struct {
-    VECTOR(Task) all; /* operands before their users */
+    VECTOR(Task) all;      /* operands before their users */
     VECTOR(int) arguments; /* indices in the walk, in the order of their tasks */
     int output_count;
     Access *outputs;

@@ -24,8 +24,9 @@ typedef struct {
     /* The value, from the first of these that is given and applies. */
     const char *on_bool, *on_signed, *on_unsigned;
     const char *formula;
-    const char *libm;  /* the name of the double function */
-    const char *infix; /* a C operator, a prefix if the arity is 1 */
+    const char *source; /* the body of a C function of doubles, which may call itself as `self` */
+    const char *libm;   /* the name of the double function */
+    const char *infix;  /* a C operator, a prefix if the arity is 1 */
 
     const char *partials[MOST_OPERANDS];
 } ScalarRule;

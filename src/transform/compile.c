@@ -34,16 +34,21 @@ static void finish_traces(Object *object) { cache_clear(&((Traces *)object)->by_
 
 static const Class traces_class = {finish_traces};
 
-/* False if the graph reaches arrays that a running transform is tracing, and so serves only once. */
-static bool trace_function(Traced *traced, const Function *function, Value *x, Value *data, const NodeList *arguments) {
+/* False if the graph reaches arrays that a running transform is tracing, and so serves only once.
+ */
+static bool trace_function(Traced *traced, const Function *function, Value *x, Value *data,
+                           const NodeList *arguments) {
     Trace *trace = trace_begin();
-    Node *const *parameters = placeholders_like(trace, arguments->items, arguments->count), *const *next = parameters;
+    Node *const *parameters = placeholders_like(trace, arguments->items, arguments->count),
+                *const *next = parameters;
     x = tree_unflatten(x, &next);
-    Value *result = call_traced(trace, function, x, tree_unflatten(data, &next));
+    Value *result = function_call(function, x, tree_unflatten(data, &next));
     NodeList outputs = flattened(result), captured = {0};
-    traced->graph = retain(subgraph_capture(trace, parameters, arguments->count, outputs.items, outputs.count, &captured));
+    traced->graph = retain(subgraph_capture(trace, parameters, arguments->count, outputs.items,
+                                            outputs.count, &captured));
     trace_end(trace);
-    traced->result = retain(with_nodes(result, placeholders_like(NULL, outputs.items, outputs.count)));
+    traced->result =
+        retain(with_nodes(result, placeholders_like(NULL, outputs.items, outputs.count)));
     traced->captured = retain(tree_new(NULL, captured.count, (Value **)captured.items));
     for (int i = 0; i < captured.count; i++)
         if (node_is_traced(captured.items[i]))
@@ -52,9 +57,12 @@ static bool trace_function(Traced *traced, const Function *function, Value *x, V
     return true;
 }
 
-static void note_pointer(void *found, Value *leaf) { *(bool *)found |= is_plain(leaf) && !is_number(leaf); }
+static void note_pointer(void *found, Value *leaf) {
+    *(bool *)found |= is_plain(leaf) && !is_number(leaf);
+}
 
-static const Traced *traced_for(const Function *compiled, Value *x, Value *data, const NodeList *arguments) {
+static const Traced *traced_for(const Function *compiled, Value *x, Value *data,
+                                const NodeList *arguments) {
     Cache *cache = &((Traces *)compiled->state)->by_signature;
     Key key = {.capacity = 8 * arguments->count + 16};
     key.items = SCRATCH(int64_t, key.capacity);
@@ -88,13 +96,16 @@ static Node **run_now(const Traced *traced, const NodeList *arguments) {
     const Subgraph *graph = traced->graph;
     const Plan *plan = plan_of(traced);
     evaluate(arguments->items, arguments->count);
-    Node **leaves = SCRATCH(Node *, plan->argument_count), **results = SCRATCH(Node *, plan->output_count);
+    Node **leaves = SCRATCH(Node *, plan->argument_count),
+         **results = SCRATCH(Node *, plan->output_count);
     for (int i = 0; i < plan->argument_count; i++) {
         int parameter = graph->parameter_of[plan->arguments[i]];
-        leaves[i] = parameter < 0 ? graph->walk.nodes[plan->arguments[i]] : packed(arguments->items[parameter]);
+        leaves[i] = parameter < 0 ? graph->walk.nodes[plan->arguments[i]]
+                                  : packed(arguments->items[parameter]);
     }
     for (int i = 0; i < plan->output_count; i++)
-        results[i] = node_unsettled(subgraph_output(graph, i)->dtype, subgraph_output(graph, i)->shape);
+        results[i] =
+            node_unsettled(subgraph_output(graph, i)->dtype, subgraph_output(graph, i)->shape);
     plan_run(plan, leaves, results);
     return results;
 }

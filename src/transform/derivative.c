@@ -13,7 +13,9 @@ static Value *watch_leaf(void *context, Value *leaf) {
         return leaf;
     Array array = array_of(leaf);
     if (!array.frozen && !dtype_is(array.real->dtype, KIND_REAL))
-        fail("x holds %s, which has no derivative; cast it to a floating dtype, or move it to `data`", array_text(array));
+        fail("x holds %s, which has no derivative; cast it to a floating dtype, move it to `data`, "
+             "or mark it with ct_freeze",
+             array_text(array));
     EACH_PART (array, part) {
         *part = array.frozen ? *part : watch(watching->trace, *part);
         PUSH(watching->inputs, array.frozen ? NULL : *part);
@@ -26,7 +28,10 @@ WatchedCall call_watching(const Function *function, Value *x, Value *data) {
     x = without_number(x);
     Value *result = function_call(function, tree_map(x, watch_leaf, &watching), data);
     NodeList outputs = flattened(result);
-    return (WatchedCall){x, result, {watching.trace, watching.inputs.count, outputs.count, watching.inputs.items, outputs.items}};
+    return (WatchedCall){x,
+                         result,
+                         {watching.trace, watching.inputs.count, outputs.count,
+                          watching.inputs.items, outputs.items}};
 }
 
 Value *finish_watching(const WatchedCall *call) {
@@ -42,22 +47,24 @@ typedef struct {
 static void match_leaf(void *context, Value *leaf, Value *given, bool ended_early) {
     Matching *matching = context;
     if (given && (ended_early || (!is_array(leaf) && !is_plain(given))))
-        fail("%s is %s, where %s is expected; give it the same structure", matching->role, value_text(given),
-             ended_early ? "a list or dict" : value_text(leaf));
+        fail("%s is %s, where %s is expected; give it the same structure", matching->role,
+             value_text(given), ended_early ? "a list or dict" : value_text(leaf));
     if (!is_array(leaf))
         return;
     Array primal = array_of(leaf), derivative = {0};
     ct_dtype dtype = array_dtype(primal);
     bool is_exact = !dtype_is(dtype, KIND_INEXACT);
     if (given) {
-        derivative = is_number(given) ? number_as(as_atom(given), is_exact ? CT_F64 : dtype) : array_of(given);
+        derivative = is_number(given) ? number_as(as_atom(given), is_exact ? CT_F64 : dtype)
+                                      : array_of(given);
         if (!shape_equal(derivative.real->shape, primal.real->shape) ||
             (array_dtype(derivative) != dtype && (!is_exact || derivative.imaginary)))
             fail("%s is %s, where %s is expected; give it that shape and dtype", matching->role,
                  array_text(derivative), array_text(primal));
     }
     for (int p = 0; p < 2 && primal.parts[p]; p++)
-        PUSH(matching->nodes, given ? cast(derivative.parts[p], tangent_dtype(primal.real->dtype)) : NULL);
+        PUSH(matching->nodes,
+             given ? cast(derivative.parts[p], tangent_dtype(primal.real->dtype)) : NULL);
 }
 
 Node **derivative_nodes(Value *primal, Value *derivative, const char *role) {
@@ -85,19 +92,10 @@ ct_val ct_jvp(ct_fn f, ct_val x, ct_val data, ct_val tangent) {
     RETURN_VALUE(jvp(function_of(f), value_of(x), value_of(data), value_of(tangent)));
 }
 
-/* Reverse mode is forward mode, transposed. Only the first `count` outputs have cotangents. */
-static Value *pull_back(const WatchedCall *call, Node *const *cotangents, int count) {
-    Span span = call->span;
-    span.output_count = count;
-    Span linear = linearize(&span, true);
-    Node **pulled = pull_cotangents(&linear, cotangents);
-    trace_end(linear.trace);
-    return derivative_tree(call->x, pulled);
-}
-
 static Value *vjp(const Function *function, Value *x, Value *data, Value *cotangent) {
     WatchedCall call = call_watching(function, x, data);
-    Value *gradient = pull_back(&call, derivative_nodes(call.result, cotangent, "the cotangent"), call.span.output_count);
+    Value *gradient = derivative_tree(
+        call.x, pull_back(&call.span, derivative_nodes(call.result, cotangent, "the cotangent")));
     return pair_of(finish_watching(&call), gradient);
 }
 
@@ -108,8 +106,10 @@ ct_val ct_vjp(ct_fn f, ct_val x, ct_val data, ct_val cotangent) {
 static Node *loss_in(const Value *result) {
     const Tree *list = as_tree(result);
     const Value *loss = list && !list->keys && list->count > 0 ? list->items[0] : result;
-    if (!is_array(loss) || !dtype_is(array_dtype(array_of(loss)), KIND_REAL) || real_of(loss)->shape.rank != 0)
-        fail("the function returned %s, not a real floating scalar; reduce it with ct_sum or ct_mean, "
+    if (!is_array(loss) || !dtype_is(array_dtype(array_of(loss)), KIND_REAL) ||
+        real_of(loss)->shape.rank != 0)
+        fail("the function returned %s, not a real floating scalar; reduce it with ct_sum or "
+             "ct_mean, "
              "return CT_LIST(loss, others), or use ct_vjp",
              value_text(loss));
     return real_of(loss);
@@ -117,9 +117,10 @@ static Node *loss_in(const Value *result) {
 
 static Value *call_value_and_grad(const Function *function, Value *x, Value *data) {
     WatchedCall call = call_watching(function->inner, x, data);
-    Node **seeds = SCRATCH(Node *, call.span.output_count + 1);
-    seeds[0] = constant(loss_in(call.result)->dtype, 1);
-    Value *gradient = pull_back(&call, seeds, 1);
+    Node *seed = constant(loss_in(call.result)->dtype, 1);
+    Span to_loss = call.span;
+    to_loss.output_count = 1;
+    Value *gradient = derivative_tree(call.x, pull_back(&to_loss, &seed));
     return pair_of(finish_watching(&call), gradient);
 }
 
@@ -130,8 +131,20 @@ static Value *call_grad(const Function *function, Value *x, Value *data) {
 static const FunctionKind grad_kind = {"ct_grad", call_grad};
 static const FunctionKind value_and_grad_kind = {"ct_value_and_grad", call_value_and_grad};
 
-ct_fn ct_grad(ct_fn f) { RETURN_FUNCTION(function_new(&grad_kind, sizeof(Function), function_of(f))); }
+Function *gradient_of(Function *function) {
+    return function_new(&grad_kind, sizeof(Function), function);
+}
+
+ct_fn ct_grad(ct_fn f) { RETURN_FUNCTION(gradient_of(function_of(f))); }
 
 ct_fn ct_value_and_grad(ct_fn f) {
     RETURN_FUNCTION(function_new(&value_and_grad_kind, sizeof(Function), function_of(f)));
+}
+
+static Value *hessian_times(Function *function, Value *x, Value *data, Value *tangent) {
+    return as_tree(jvp(gradient_of(function), x, data, tangent))->items[1];
+}
+
+ct_val ct_hvp(ct_fn f, ct_val x, ct_val data, ct_val tangent) {
+    RETURN_VALUE(hessian_times(function_of(f), value_of(x), value_of(data), value_of(tangent)));
 }

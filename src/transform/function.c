@@ -1,7 +1,5 @@
 #include "transform/function.h"
 
-#include "plan/evaluate.h"
-
 static void finish_function(Object *object) {
     Function *function = (Function *)object;
     release(function->inner);
@@ -33,13 +31,6 @@ Value *function_call(const Function *function, Value *x, Value *data) {
     Value *result = function->kind->call(function, without_number(x), without_number(data));
     guard_at(path);
     guard_rename(caller);
-    return result;
-}
-
-Value *call_traced(const Trace *trace, const Function *function, Value *x, Value *data) {
-    Value *result = function_call(function, x, data);
-    if (trace->misread)
-        fail("the function read an array that has no value while it is traced; " CHOOSE_WITHOUT_READING);
     return result;
 }
 
@@ -101,9 +92,12 @@ static Callback *wrap(Callback fields) {
     return callback;
 }
 
-ct_fn ct_function(ct_val (*body)(ct_val x, ct_val data)) { RETURN_FUNCTION(wrap((Callback){.body = body})); }
+ct_fn ct_function(ct_val (*body)(ct_val x, ct_val data)) {
+    RETURN_FUNCTION(wrap((Callback){.body = body}));
+}
 
-ct_fn ct_closure(void (*body)(void *environment, ct_val x, ct_val data, ct_val *result), void *environment) {
+ct_fn ct_closure(void (*body)(void *environment, ct_val x, ct_val data, ct_val *result),
+                 void *environment) {
     RETURN_FUNCTION(wrap((Callback){.closure = body, .environment = environment}));
 }
 
@@ -130,6 +124,24 @@ static Value *values_within(const Function *function) {
     return tree_new(NULL, found.count, found.items);
 }
 
-static ct_val keep_function(Function *function) { return keep(&function->object, values_within(function)); }
+static ct_val keep_function(Function *function) {
+    return keep(&function->object, values_within(function));
+}
 
 ct_fn ct_keep_fn(ct_fn f) { RETURN_HANDLE_AS("ct_keep", val_as_fn, keep_function(function_of(f))); }
+
+typedef struct {
+    const Function *function;
+    Value *data;
+} Mapping;
+
+static Value *call_on_array(void *context, Value *leaf) {
+    return is_array(leaf)
+               ? function_call(((Mapping *)context)->function, leaf, ((Mapping *)context)->data)
+               : leaf;
+}
+
+ct_val ct_map(ct_fn f, ct_val tree, ct_val data) {
+    RETURN_VALUE(tree_map(without_number(value_of(tree)), call_on_array,
+                          &(Mapping){function_of(f), value_of(data)}));
+}

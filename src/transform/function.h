@@ -28,8 +28,6 @@ Function *function_of(ct_fn handle);
 /* A number as an argument becomes an array. */
 Value *function_call(const Function *function, Value *x, Value *data);
 
-/* Calls a function on trees that hold the trace's placeholders. Fails if it read one of them. */
-Value *call_traced(const Trace *trace, const Function *function, Value *x, Value *data);
 /* A placeholder like each of the nodes. */
 Node **placeholders_like(const Trace *trace, Node *const *nodes, int count);
 

@@ -25,6 +25,13 @@ Object *object_of(ct_val handle) {
     fail("got an error: %s", (ct_error)(handle));
 }
 
+bool is_error_handle(ct_val handle) {
+    const Object *object = handle_kind(handle) == HANDLE_SCOPED ? scoped_object(handle) : NULL;
+    return object
+               ? object->type == &failure_class
+               : handle_kind(handle) == HANDLE_NO_SCOPE || handle_kind(handle) == HANDLE_NO_MEMORY;
+}
+
 Value *value_of(ct_val handle) {
     Object *object = object_of(handle);
     if (object && object->type == &failure_class)
@@ -59,7 +66,9 @@ void finish_query(Guard *guard, bool failed) {
 
 ct_val ct_none(void) { return (ct_val){0, 0}; }
 
-ct_val ct_from_double(double number) { return atom_handle(NUMBER_DOUBLE, (Element){.f64 = number}); }
+ct_val ct_from_double(double number) {
+    return atom_handle(NUMBER_DOUBLE, (Element){.f64 = number});
+}
 ct_val ct_from_int(int64_t number) { return atom_handle(NUMBER_INT, (Element){.i64 = number}); }
 ct_val ct_from_uint(uint64_t number) { return atom_handle(NUMBER_UINT, (Element){number}); }
 ct_val ct_from_bool(bool truth) { return atom_handle(NUMBER_BOOL, (Element){truth}); }

@@ -30,7 +30,8 @@ static inline ct_fn val_as_fn(ct_val v) { return (ct_fn){v.tag, v.bits}; }
 
 bool in_a_scope(void);
 uint64_t next_serial(void);
-/* The serial of the innermost scope; and of the innermost still open of those around a given one. */
+/* The serial of the innermost scope; and of the innermost still open of those around a given one.
+ */
 uint64_t scope_serial(void);
 uint64_t open_scope_around(uint64_t serial);
 /* Has this thread's scopes and errors freed when it exits. */
@@ -71,6 +72,8 @@ void free_error_state(void);
 ct_val handle_for(Object *object);
 /* What a handle stands for, errors included. It lasts at least until a callback runs. */
 Object *object_of(ct_val handle);
+/* For a handle that a call has just returned. It does not count as reading the error. */
+bool is_error_handle(ct_val handle);
 /* Fails with the error, if it is one. */
 Value *value_of(ct_val handle);
 /* As an operand, and so not frozen. */

@@ -100,7 +100,8 @@ static int drop(ct_val handle) {
     if (handle_kind(handle) != HANDLE_KEPT) {
         const Value *value = value_of(handle);
         if (value && !as_atom(value))
-            fail("got %s that belongs to a scope; drop only what ct_keep returned", value_text(value));
+            fail("got %s that belongs to a scope; drop only what ct_keep returned",
+                 value_text(value));
         return 0;
     }
     lock(LOCK_KEPT);

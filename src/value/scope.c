@@ -33,7 +33,9 @@ uint64_t next_serial(void) {
 
 bool in_a_scope(void) { return thread.frame_count > 0; }
 
-uint64_t scope_serial(void) { return in_a_scope() ? thread.frames[thread.frame_count - 1].serial : 0; }
+uint64_t scope_serial(void) {
+    return in_a_scope() ? thread.frames[thread.frame_count - 1].serial : 0;
+}
 
 uint64_t open_scope_around(uint64_t serial) {
     size_t depth = thread.frame_count;

@@ -13,8 +13,8 @@ const Class tree_class = {finish_tree};
 static const Class keys_class = {NULL};
 
 static _Noreturn void reject_size(void) {
-    fail("a tree may be %d deep and have %d leaves; stack some of its arrays into one", DEEPEST_TREE,
-         MOST_LEAVES);
+    fail("a tree may be %d deep and have %d leaves; stack some of its arrays into one",
+         DEEPEST_TREE, MOST_LEAVES);
 }
 
 Value *tree_new(Keys *keys, int64_t count, Value *const *items) {
@@ -35,7 +35,9 @@ Value *tree_new(Keys *keys, int64_t count, Value *const *items) {
     return &tree->object;
 }
 
-Value *pair_of(Value *first, Value *second) { return tree_new(NULL, 2, (Value *[]){first, second}); }
+Value *pair_of(Value *first, Value *second) {
+    return tree_new(NULL, 2, (Value *[]){first, second});
+}
 
 Keys *keys_new(const char *const *names, int count) {
     size_t bytes = 0;
@@ -209,7 +211,8 @@ static void match_from(const Match *match, Value *value, Value *other, bool ende
     Path path = {0};
     for (int i = 0; i < tree->count; i++) {
         enter_item(&path, tree, i);
-        match_from(match, tree->items[i], counterpart ? counterpart->items[i] : other, !counterpart);
+        match_from(match, tree->items[i], counterpart ? counterpart->items[i] : other,
+                   !counterpart);
     }
     leave_items(&path, tree);
 }

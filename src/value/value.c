@@ -11,7 +11,10 @@ typedef struct {
     Array array;
 } Box;
 
-static void finish_box(Object *object) { EACH_PART (((Box *)object)->array, part) release(*part); }
+static void finish_box(Object *object) {
+    EACH_PART (((Box *)object)->array, part)
+        release(*part);
+}
 
 static const Class box_class = {finish_box};
 const Class atom_class = {NULL};
@@ -61,10 +64,10 @@ Value *array_value(Array array) {
 }
 
 ct_dtype number_dtype(const Atom *number) {
-    return number->kind == NUMBER_DOUBLE                           ? CT_F64
-           : number->kind == NUMBER_BOOL                           ? CT_BOOL
+    return number->kind == NUMBER_DOUBLE                          ? CT_F64
+           : number->kind == NUMBER_BOOL                          ? CT_BOOL
            : number->kind == NUMBER_UINT && number->value.i64 < 0 ? CT_U64
-                                                                   : CT_I64;
+                                                                  : CT_I64;
 }
 
 static Node *integer_as(const Atom *number, ct_dtype dtype) {
@@ -97,7 +100,8 @@ Array array_of(const Value *value) {
     if (is_number(value))
         return number_as(as_atom(value), number_dtype(as_atom(value)));
     fail("got %s, not an array; %s", value_text(value),
-         as_tree(value) ? "pick an array from it with ct_get or ct_nth" : "pass an array or a number");
+         as_tree(value) ? "pick an array from it with ct_get or ct_nth"
+                        : "pass an array or a number");
 }
 
 Node *real_of(const Value *value) {

@@ -1,4 +1,4 @@
-#include "transform/passes.h"
+#include "derive/passes.h"
 
 #include "graph/primitives.h"
 #include "graph/tuple.h"
@@ -47,7 +47,8 @@ Node **push_tangents(const Span *span, Node *const *given, bool for_transpose) {
         primals[i] = on_inputs(node, walk_gather(&walk, i, primals, &room));
         /* A result's rule needs only its index, which a replacement may not have. */
         bool is_result = node->primitive->form == FORM_RESULT;
-        Jvp jvp = {is_result ? node : primals[i], walk_gather(&walk, i, tangents, &room), for_transpose};
+        Jvp jvp = {is_result ? node : primals[i], walk_gather(&walk, i, tangents, &room),
+                   for_transpose};
         if (!node->primitive->jvp || node->size == 0 || !any_given(jvp.tangents, node->input_count))
             continue;
         tangents[i] = node->primitive->jvp(&jvp);
@@ -63,26 +64,32 @@ Span linearize(const Span *span, bool for_transpose) {
     Node **tangents = SCRATCH(Node *, span->input_count);
     for (int i = 0; i < span->input_count; i++)
         if (span->inputs[i])
-            tangents[i] = placeholder(linear.trace, tangent_dtype(span->inputs[i]->dtype), span->inputs[i]->shape);
+            tangents[i] = placeholder(linear.trace, tangent_dtype(span->inputs[i]->dtype),
+                                      span->inputs[i]->shape);
     linear.inputs = tangents;
     linear.outputs = push_tangents(span, tangents, for_transpose);
     return linear;
 }
 
-Node **pull_cotangents(const Span *span, Node *const *given) {
+Node **pull_cotangents(const Span *span, Node *const *given, Node *const *initial) {
+    require_unread(span->trace);
     Walk walk = walk_trace(span->outputs, span->output_count, span->trace);
     const int *found = walk_find(&walk, span->inputs, span->input_count);
     bool *is_linear = SCRATCH(bool, walk.count);
     int most_inputs = 0;
-    for (int i = 0; i < span->input_count; i++)
-        if (found[i] >= 0)
+    Node **cotangents = SCRATCH(Node *, walk.count);
+    for (int i = 0; i < span->input_count; i++) {
+        if (found[i] >= 0) {
             is_linear[found[i]] = true;
+            cotangents[found[i]] = initial ? initial[i] : NULL;
+        }
+    }
     for (int i = 0; i < walk.count; i++) {
         most_inputs = MAX(most_inputs, walk_input_count(&walk, i));
         for (int k = 0; k < walk_input_count(&walk, i); k++)
             is_linear[i] |= is_linear[walk_inputs(&walk, i)[k]];
     }
-    Node **cotangents = SCRATCH(Node *, walk.count), ***sums = SCRATCH(Node **, most_inputs);
+    Node ***sums = SCRATCH(Node **, most_inputs);
     for (int i = 0; i < span->output_count; i++)
         if (walk.roots[i] >= 0 && is_linear[walk.roots[i]])
             accumulate(&cotangents[walk.roots[i]], given[i]);
@@ -91,7 +98,7 @@ Node **pull_cotangents(const Span *span, Node *const *given) {
         if (walk.is_leaf[i] || !cotangents[i])
             continue;
         if (!node->primitive->transpose)
-            fail("a tangent goes through %s, which is not linear; a jvp rule must be linear in its tangent", node->primitive->name);
+            fail_not_linear(node->primitive->name);
         for (int k = 0; k < node->input_count; k++) {
             int input = walk_inputs(&walk, i)[k];
             sums[k] = is_linear[input] ? &cotangents[input] : NULL;
@@ -100,11 +107,38 @@ Node **pull_cotangents(const Span *span, Node *const *given) {
     }
     Node **results = SCRATCH(Node *, span->input_count);
     for (int i = 0; i < span->input_count; i++)
-        results[i] = found[i] < 0 ? NULL : cotangents[found[i]];
+        results[i] = found[i] >= 0 ? cotangents[found[i]] : initial ? initial[i] : NULL;
     return results;
 }
 
+Span transposed_span(const Span *linear, Node *const *outputs) {
+    Node **cotangents = SCRATCH(Node *, linear->output_count);
+    Trace *trace = trace_begin();
+    for (int i = 0; i < linear->output_count; i++)
+        cotangents[i] = placeholder(trace, tangent_dtype(outputs[i]->dtype), outputs[i]->shape);
+    return (Span){trace, linear->output_count, linear->input_count, cotangents,
+                  pull_cotangents(linear, cotangents, NULL)};
+}
+
+Node **pull_back(const Span *span, Node *const *cotangents) {
+    Span linear = linearize(span, true);
+    Node **pulled = pull_cotangents(&linear, cotangents, NULL);
+    trace_end(linear.trace);
+    return pulled;
+}
+
+Span watch_some(Node *const *nodes, Node *const *which, int count, Node ***watched) {
+    Node **inputs = SCRATCH(Node *, count);
+    Span span = {.trace = trace_begin(), .input_count = count, .inputs = inputs};
+    *watched = SCRATCH_COPY(Node *, nodes, count);
+    for (int i = 0; i < count; i++)
+        if (which[i])
+            (*watched)[i] = inputs[i] = watch(span.trace, nodes[i]);
+    return span;
+}
+
 Node **push_batch(const Span *span, Node *const *given, int64_t size) {
+    require_unread(span->trace);
     Walk walk = walk_trace(span->outputs, span->output_count, span->trace);
     bool *is_input;
     Node **batches = seed(&walk, span, given, &is_input);

@@ -1,0 +1,49 @@
+# A thin front for CMake. On Debian and Ubuntu, each target first installs the packages it lacks.
+
+PREFIX ?= /usr/local
+BUILD ?= build
+JOBS ?= $(shell nproc)
+
+# $(call build,FOLDER,CMAKE OPTIONS,TARGETS)
+build = cmake -S . -B "$(1)" --log-level=WARNING $(2) && \
+        cmake --build "$(1)" --parallel $(JOBS) $(if $(3),--target $(3)) -- --no-print-directory
+check = ctest --test-dir "$(1)" --parallel $(JOBS) --output-on-failure --no-tests=error
+
+EVERYTHING = -DCOTAN_TESTS=ON -DCOTAN_EXAMPLES=ON -DCMAKE_EXPORT_COMPILE_COMMANDS=ON
+SANITIZED = -DCOTAN_TESTS=ON -DCOTAN_SANITIZE=address,undefined -DCMAKE_BUILD_TYPE=None \
+            -DCMAKE_C_FLAGS=-O1
+
+.PHONY: all demo test bench install lint clean
+
+all:
+	@scripts/packages.sh library
+	@$(call build,$(BUILD))
+
+demo:
+	@scripts/packages.sh library examples
+	@$(call build,$(BUILD),-DCOTAN_EXAMPLES=ON,fashion_mnist)
+	@"$(BUILD)/examples/fashion_mnist"
+
+test:
+	@scripts/packages.sh library examples tests
+	@$(call build,$(BUILD),$(EVERYTHING))
+	@$(call check,$(BUILD))
+	@$(call build,$(BUILD)/sanitized,$(SANITIZED))
+	@$(call check,$(BUILD)/sanitized)
+
+bench:
+	@scripts/packages.sh library examples python
+	@$(call build,$(BUILD),-DCOTAN_EXAMPLES=ON,bench_arrays)
+	@scripts/python.sh "$(BUILD)/peers" bench/requirements.txt
+	@"$(BUILD)/peers/bin/python" bench/compare.py "$(BUILD)/bench/bench_arrays" $(WORKLOADS)
+
+install: all
+	@cmake --install "$(BUILD)" --prefix "$(PREFIX)"
+
+# The format, clang-tidy, a build by each compiler with warnings as errors, ruff and mypy.
+lint:
+	@scripts/packages.sh library examples tests python lint
+	@scripts/lint.sh "$(BUILD)" $(JOBS)
+
+clean:
+	rm -rf "$(BUILD)"

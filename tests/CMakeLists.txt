@@ -1,0 +1,3 @@
+pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
+
+add_subdirectory(arrays)
