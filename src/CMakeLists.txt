@@ -89,4 +89,7 @@ if(COTAN_TESTS)
     # With its internal names in reach.
     add_library(cotan_whitebox STATIC ${objects})
     target_link_libraries(cotan_whitebox PUBLIC cotan_internal)
+
+    add_library(cotan_check OBJECT check/difference.c)
+    target_include_directories(cotan_check PUBLIC .)
 endif()

@@ -72,8 +72,6 @@ static Node *cond_jvp(Jvp *jvp) {
 
 static void cond_transpose(const Node *node, Node *cotangent, Node **const *sums) {
     int inputs = node->input_count - 1, count = node->result_count;
-    if (sums[inputs])
-        fail_not_linear("the condition of a branch");
     Body body = body_begin();
     Node **arguments = SCRATCH(Node *, inputs), **pulled[2];
     for (int i = 0; i < inputs; i++)

@@ -200,8 +200,6 @@ static void scan_transpose(const Node *node, Node *cotangent, Node **const *sums
     Node **cotangents = SCRATCH(Node *, node->result_count);
     Total *totals = SCRATCH(Total, inputs);
     for (int i = 0; i < node->result_count; i++) {
-        if (i < carries && !dtype_is(node->inputs[i]->dtype, KIND_REAL))
-            fail_not_linear("a scan that also carries integers");
         if (i < carries)
             cotangents[i] = body_carry(&body, or_zeros(cotangent->inputs[i], node->inputs[i]));
         else if (cotangent->inputs[i])

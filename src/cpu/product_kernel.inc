@@ -10,7 +10,7 @@
 #define PANEL (TILE_VECTORS * LANES)
 #define TILE_ROWS 6
 #define ROW_VECTORS 8
-#define UNROLLED _Pragma("GCC unroll 8")
+#define UNROLLED(i, count) _Pragma("GCC unroll 8") for (int i = 0; (i) < (count); (i)++)
 
 typedef REAL Vector __attribute__((vector_size(VECTOR_BYTES)));
 typedef REAL Quarter __attribute__((vector_size(16)));
@@ -22,30 +22,23 @@ ALWAYS_INLINE void NAMED(tile)(int rows, int vectors, const Product *product) {
     const REAL *a = product->a.data, *b = product->b.data;
     int64_t a_row = product->a.row_stride, a_step = product->a.column_stride;
     int64_t b_step = product->b.row_stride, depth = product->k;
-    UNROLLED
-    for (int i = 0; i < rows; i++)
-        UNROLLED
-    for (int v = 0; v < vectors; v++)
-        sums[i][v] = (Vector){0};
+    UNROLLED (i, rows)
+        UNROLLED (v, vectors)
+            sums[i][v] = (Vector){0};
 #pragma GCC unroll 2
     for (int64_t k = 0; k < depth; k++) {
         Vector row[ROW_VECTORS];
-        UNROLLED
-        for (int v = 0; v < vectors; v++)
+        UNROLLED (v, vectors)
             row[v] = *(const Stored *)(b + k * b_step + v * LANES);
-        UNROLLED
-        for (int i = 0; i < rows; i++)
-            UNROLLED
-        for (int v = 0; v < vectors; v++)
-            sums[i][v] += a[k * a_step + i * a_row] * row[v];
+        UNROLLED (i, rows)
+            UNROLLED (v, vectors)
+                sums[i][v] += a[k * a_step + i * a_row] * row[v];
     }
     REAL *c = product->c.data;
     int64_t c_row = product->c.row_stride;
     bool accumulate = product->accumulate;
-    UNROLLED
-    for (int i = 0; i < rows; i++) {
-        UNROLLED
-        for (int v = 0; v < vectors; v++) {
+    UNROLLED (i, rows) {
+        UNROLLED (v, vectors) {
             Stored *result = (Stored *)(c + i * c_row + v * LANES);
             if (accumulate)
                 sums[i][v] += *result;
@@ -67,10 +60,9 @@ ALWAYS_INLINE void NAMED(tile_of_height)(int rows, const Product *product) {
 
 /* At most TILE_ROWS by PANEL. It reads and writes whole vectors. */
 static void NAMED(any_tile)(const Product *product) {
-    UNROLLED
-    for (int rows = TILE_ROWS; rows > 0; rows--)
-        if (product->m == rows)
-            NAMED(tile_of_height)(rows, product);
+    UNROLLED (more, TILE_ROWS)
+        if (product->m == TILE_ROWS - more)
+            NAMED(tile_of_height)(TILE_ROWS - more, product);
 }
 
 static void NAMED(ragged_tile)(Product tile) {
@@ -95,10 +87,9 @@ static void NAMED(pack)(const Product *block, Matrix *panels, REAL *packed) {
     for (int64_t k = 0; k < block->k && by_rows; k++) {
         const REAL *row = (const REAL *)block->b.data + k * block->b.row_stride;
         for (int64_t p = 0; p < whole; p++)
-            UNROLLED
-        for (int v = 0; v < TILE_VECTORS; v++)
-            ((Stored *)(packed + (p * (block->k + 1) + k) * PANEL))[v] =
-                ((const Stored *)(row + p * PANEL))[v];
+            UNROLLED (v, TILE_VECTORS)
+                ((Stored *)(packed + (p * (block->k + 1) + k) * PANEL))[v] =
+                    ((const Stored *)(row + p * PANEL))[v];
     }
     for (int64_t p = 0; p * PANEL < block->n; p++) {
         int64_t width = MIN(PANEL, block->n - p * PANEL);
@@ -171,9 +162,8 @@ ALWAYS_INLINE REAL NAMED(sum_of_lanes)(Vector vector) {
         Quarter parts[VECTOR_BYTES / 16];
     } split = {vector};
     Quarter sum = split.parts[0];
-    UNROLLED
-    for (int i = 1; i < VECTOR_BYTES / 16; i++)
-        sum += split.parts[i];
+    UNROLLED (i, VECTOR_BYTES / 16 - 1)
+        sum += split.parts[i + 1];
     return REAL_BYTES == 8 ? sum[0] + sum[1]
                            : (sum[0] + sum[8 / REAL_BYTES]) + (sum[1] + sum[16 / REAL_BYTES - 1]);
 }
@@ -185,15 +175,12 @@ ALWAYS_INLINE void NAMED(dots)(int count, int ways, const Product *product, int6
     int64_t apart = product->b.column_stride, depth = product->k, k = 0;
     Vector sums[4] = {0};
     for (; k + ways * LANES <= depth; k += ways * LANES)
-        UNROLLED
-    for (int i = 0; i < count * ways; i++)
-        sums[i] += *(const Stored *)(x + k + i % ways * LANES) *
-                   *(const Stored *)(b + i / ways * apart + k + i % ways * LANES);
-    UNROLLED
-    for (int i = 0; i < count; i++) {
-        UNROLLED
-        for (int way = 1; way < ways; way++)
-            sums[i] += sums[way];
+        UNROLLED (i, count * ways)
+            sums[i] += *(const Stored *)(x + k + i % ways * LANES) *
+                       *(const Stored *)(b + i / ways * apart + k + i % ways * LANES);
+    UNROLLED (i, count) {
+        UNROLLED (way, ways - 1)
+            sums[i] += sums[way + 1];
         REAL sum = NAMED(sum_of_lanes)(sums[i]);
         for (int64_t rest = k; rest < depth; rest++)
             sum += x[rest] * b[i * apart + rest];
@@ -245,9 +232,8 @@ static void NAMED(product)(const Product *product, void *scratch) {
     for (int64_t j = 0; j < product->n; j += width)
         for (int64_t k = 0; k < product->k; k += depth)
             NAMED(block)
-            (&(Product){product->m, MIN(width, product->n - j), MIN(depth, product->k - k),
-                        corner_at(product->a, 0, k, REAL_BYTES),
-                        corner_at(product->b, k, j, REAL_BYTES),
-                        corner_at(product->c, 0, j, REAL_BYTES), product->accumulate || k > 0},
-             scratch);
+    (&(Product){product->m, MIN(width, product->n - j), MIN(depth, product->k - k),
+                corner_at(product->a, 0, k, REAL_BYTES), corner_at(product->b, k, j, REAL_BYTES),
+                corner_at(product->c, 0, j, REAL_BYTES), product->accumulate || k > 0},
+     scratch);
 }

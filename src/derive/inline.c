@@ -1,6 +1,6 @@
 #include "derive/inline.h"
 
-#include "derive/passes.h"
+#include "graph/primitives.h"
 
 Node **apply_jvp(const Subgraph *graph, Node *const *arguments, Node *const *tangents,
                  bool for_transpose, Node ***outputs) {
@@ -46,4 +46,39 @@ Node **apply_batched(const Subgraph *graph, Node *const *arguments, const bool *
         outputs[i] = outputs[i] ? outputs[i] : span.outputs[i];
     }
     return outputs;
+}
+
+/* A loop or a branch may mix what is linear with what is not. Its derivative at zero is the same
+ * map, with the two apart. */
+Node **apply_linear(const Span *span, Node *const *arguments) {
+    NodeList parameters = {0}, given = {0}, outputs = {0};
+    for (int i = 0; i < span->input_count; i++) {
+        if (span->inputs[i]) {
+            PUSH(parameters, span->inputs[i]);
+            PUSH(given, arguments[i]);
+        }
+    }
+    for (int i = 0; i < span->output_count; i++)
+        if (span->outputs[i])
+            PUSH(outputs, span->outputs[i]);
+    const Subgraph *graph = subgraph_capture(span->trace, parameters.items, parameters.count,
+                                             outputs.items, outputs.count, &given);
+    trace_end(span->trace);
+    bool *is_linear = SCRATCH(bool, given.count), mixes = false;
+    Node **at_zero = SCRATCH(Node *, given.count), **tangents = SCRATCH(Node *, given.count),
+         **unused;
+    for (int i = 0; i < given.count; i++) {
+        is_linear[i] = i < parameters.count;
+        tangents[i] = is_linear[i] ? given.items[i] : NULL;
+        at_zero[i] = is_linear[i] ? or_zeros(NULL, given.items[i]) : given.items[i];
+    }
+    const bool *reached = subgraph_reach(graph, is_linear, false);
+    for (int i = 0; i < graph->walk.count; i++)
+        mixes |= reached[i] && graph->walk.nodes[i]->result_count;
+    Node **made = mixes ? apply_jvp(graph, at_zero, tangents, true, &unused)
+                        : subgraph_apply(graph, given.items);
+    Node **results = SCRATCH(Node *, span->output_count);
+    for (int i = 0; i < span->output_count; i++)
+        results[i] = span->outputs[i] ? *made++ : NULL;
+    return results;
 }

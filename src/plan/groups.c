@@ -79,12 +79,13 @@ static bool join_stages(void *context, int into, int other, bool commit) {
 }
 
 static int64_t fewest_units(const Planner *planner, int index, const Group *group) {
-    int64_t unit_bytes = 0, fewest = 1;
+    int64_t unit_bytes = 0, fewest = 1, most = INT64_MAX;
     Table seen = {0};
     for (int s = 0; s < group->stage_count; s++) {
         const Draft *draft = draft_in_group(planner, index, s);
         int64_t rows_per_unit = draft->stage.rows_per_unit;
         fewest = MAX(fewest, DIVIDE_UP(draft->fewest_rows, rows_per_unit));
+        most = draft->most_rows ? MIN(most, draft->most_rows / rows_per_unit) : most;
         for (const Port *port = draft->ports; port < draft->ports + draft->stage.port_count;
              port++) {
             int fresh = (int)seen.count;
@@ -95,7 +96,7 @@ static int64_t fewest_units(const Planner *planner, int index, const Group *grou
                                   port->by_row ? port->row_stride * rows_per_unit : INT64_MAX);
         }
     }
-    return MAX(fewest, BLOCK_BYTES / MAX(unit_bytes, 1));
+    return MAX(fewest, MIN(most, BLOCK_BYTES / MAX(unit_bytes, 1)));
 }
 
 /* Equal blocks let generated code know its rows, and whole vectors spare it partial ones. */

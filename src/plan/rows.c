@@ -98,12 +98,14 @@ void shape_nest(const Planner *planner, Draft *draft) {
                        : step->kind == NEST_APPLY                  ? op_cost(step->op) + 4
                                                                    : 4;
         quarter_cycles += cost * MAX(dtype_bytes(step->dtype), 4);
-        if (step->kind == NEST_REDUCE)
-            draft->ports[step->port].accumulates = reduces_across_rows(nest, step);
+        if (!reduces_across_rows(nest, step))
+            continue;
+        draft->ports[step->port].accumulates = true;
+        if (step->op == OP_ADD && step->dtype == CT_F32 && nest->row_axis < nest->rank - 1)
+            draft->most_rows = LONGEST_F32_SUM / 4;
     }
     draft->cycles =
         CYCLES_A_CALL + shape_size((Shape){nest->rank, nest->dims}) / 128 * quarter_cycles;
-    draft->fewest_rows = 1;
 }
 
 void shape_product(const Planner *planner, Draft *draft) {
@@ -112,7 +114,6 @@ void shape_product(const Planner *planner, Draft *draft) {
     int threads = planner->plan->threads, axis = nest->rank - 3;
     int64_t m = nest->dims[axis], n = nest->dims[axis + 1], k = nest->dims[axis + 2];
     int64_t bytes = dtype_bytes(draft->stage.dtype);
-    draft->fewest_rows = 1;
     if (axis > 0 && divides_well(nest->dims[0], threads)) {
         axis = 0;
     } else {

@@ -65,7 +65,8 @@ typedef struct {
     Stage stage;
     Port *ports;
     int64_t rows; /* 0 if it cannot be cut */
-    int64_t cycles, fewest_rows;
+    int64_t cycles;
+    int64_t fewest_rows, most_rows; /* that it would like in a block; 0 for any */
     size_t scratch_bytes;
 } Draft;
 

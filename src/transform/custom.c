@@ -1,6 +1,7 @@
 /* Custom rules. A call becomes a node whose inputs are (outputs, x, data) and whose results are
  * those outputs. The function runs on values cut off from every derivative, so it may read them,
  * and the rule is called only when a derivative is taken. */
+#include "derive/inline.h"
 #include "graph/primitives.h"
 #include "graph/tuple.h"
 #include "transform/derivative.h"
@@ -36,10 +37,9 @@ static const Site *site_of(const Node *node) { return (const Site *)node->payloa
 
 /* On one member of a batch. `nodes` are the inputs and then their derivatives, and so is the result
  * a derivative, or NULL, for each input. */
-typedef Node **(*MemberRule)(const Site *site, Node *const *nodes, bool for_transpose);
+typedef Node **(*MemberRule)(const Site *site, Node *const *nodes);
 
-static Node **call_rule(const Site *site, Node *const *nodes, bool for_transpose) {
-    (void)for_transpose;
+static Node **call_rule(const Site *site, Node *const *nodes) {
     bool is_vjp = site->custom->is_vjp;
     Value *const *primal = as_tree(with_nodes(site->types, nodes))->items;
     Value *given = derivative_tree(primal[is_vjp ? OUTPUT : X],
@@ -54,41 +54,53 @@ static Node **call_rule(const Site *site, Node *const *nodes, bool for_transpose
     return all;
 }
 
+/* Copies `nodes`, with placeholders in place of the derivatives that are there. */
+static Node **with_symbolic_derivatives(const Trace *trace, const Site *site, Node *const *nodes) {
+    Node **copy = SCRATCH_COPY(Node *, nodes, 2 * site->count);
+    for (int i = site->count; i < 2 * site->count; i++)
+        copy[i] = nodes[i] ? placeholder(trace, nodes[i]->dtype, nodes[i]->shape) : NULL;
+    return copy;
+}
+
 /* A vjp rule is linear in its cotangent, so its transpose is the jvp. */
-static Node **transposed_rule(const Site *site, Node *const *nodes, bool for_transpose) {
-    Trace *trace = trace_begin();
-    Node **arguments = SCRATCH(Node *, 2 * site->count), **cotangents = arguments + site->count;
+static Node **transposed_rule(const Site *site, Node *const *nodes) {
+    Node **like = SCRATCH(Node *, 2 * site->count);
     for (int i = 0; i < site->count; i++) {
-        arguments[i] = nodes[i];
-        if (i < site->first_x && dtype_is(nodes[i]->dtype, KIND_REAL))
-            cotangents[i] = placeholder(trace, nodes[i]->dtype, nodes[i]->shape);
+        like[i] = nodes[i];
+        like[site->count + i] =
+            i < site->first_x && dtype_is(nodes[i]->dtype, KIND_REAL) ? nodes[i] : NULL;
     }
-    Span span = {trace, site->count, site->count, cotangents,
-                 call_rule(site, arguments, for_transpose)};
-    Node **pushed = pull_cotangents(&span, nodes + site->count, NULL);
-    trace_end(trace);
+    Span linear = {.trace = trace_begin(), .input_count = site->count, .output_count = site->count},
+         given = linear;
+    linear.inputs = with_symbolic_derivatives(linear.trace, site, like) + site->count;
+    given.trace = trace_begin();
+    Node **arguments = with_symbolic_derivatives(given.trace, site, like);
+    given.inputs = arguments + site->count;
+    given.outputs = call_rule(site, arguments);
+    linear.outputs = apply_linear(&given, linear.inputs);
+    Node **pushed = pull_cotangents(&linear, nodes + site->count, NULL);
+    trace_end(linear.trace);
     return pushed;
 }
 
 /* The rule says nothing of `data`, so there the function's own derivative holds. */
-static Node **through_data(const Site *site, Node *const *nodes, bool for_transpose) {
+static Node **through_data(const Site *site, Node *const *nodes) {
     Node **watched, **all = SCRATCH(Node *, site->count);
     Span span = watch_some(nodes, nodes + site->count, site->count, &watched);
     Value *const *primal = as_tree(with_nodes(site->types, watched))->items;
     Value *output = function_call(site->custom->function.inner, primal[X], primal[DATA]);
     span.outputs = derivative_nodes(primal[OUTPUT], output, "the function's second result");
     span.output_count = site->first_x;
-    Node **pushed = push_tangents(&span, nodes + site->count, for_transpose);
+    Node **pushed = push_tangents(&span, nodes + site->count, false);
     trace_end(span.trace);
     for (int i = 0; i < site->first_x; i++)
         all[i] = pushed[i];
     return all;
 }
 
-static Node **over_batches(MemberRule rule, const Site *site, Node *const *nodes, int rank,
-                           bool for_transpose) {
+static Node **over_batches(MemberRule rule, const Site *site, Node *const *nodes, int rank) {
     if (rank == 0)
-        return rule(site, nodes, for_transpose);
+        return rule(site, nodes);
     int64_t size = node_dim(nodes[0], 0);
     Trace *trace = trace_begin();
     Node **members = SCRATCH(Node *, 2 * site->count);
@@ -96,10 +108,8 @@ static Node **over_batches(MemberRule rule, const Site *site, Node *const *nodes
         if (nodes[i])
             members[i] = placeholder(trace, nodes[i]->dtype,
                                      shape_part(nodes[i]->shape, 1, nodes[i]->shape.rank));
-    /* What exists only to be transposed cannot be batched, so the members' tangents are real ones.
-     */
     Span span = {trace, 2 * site->count, site->count, members,
-                 over_batches(rule, site, members, rank - 1, false)};
+                 over_batches(rule, site, members, rank - 1)};
     Node **batches = push_batch(&span, nodes, size);
     trace_end(trace);
     for (int i = 0; i < site->count; i++)
@@ -120,8 +130,13 @@ static Node **apply_to_range(MemberRule rule, const Node *node, Node *const *der
         nodes[site->count + i] = i >= first && i < end ? derivatives[i] : NULL;
         any |= nodes[site->count + i] != NULL;
     }
-    return any ? over_batches(rule, site, nodes, batch_rank(node), for_transpose)
-               : nodes + site->count;
+    if (!any || !for_transpose)
+        return any ? over_batches(rule, site, nodes, batch_rank(node)) : nodes + site->count;
+    Trace *trace = trace_begin();
+    Node **symbolic = with_symbolic_derivatives(trace, site, nodes);
+    Span span = {trace, site->count, site->count, symbolic + site->count,
+                 over_batches(rule, site, symbolic, batch_rank(node))};
+    return apply_linear(&span, nodes + site->count);
 }
 
 static Node *custom_jvp(Jvp *jvp) {
@@ -152,17 +167,10 @@ static Node *custom_jvp(Jvp *jvp) {
 
 static void custom_tangent_transpose(const Node *node, Node *cotangent, Node **const *sums) {
     const Site *site = site_of(node);
-    Node **pulled = apply_to_range(call_rule, node, cotangent->inputs, 0, site->first_x, true);
+    Node **pulled = apply_to_range(call_rule, node, cotangent->inputs, 0, site->first_x, false);
     for (int i = site->first_x; i < site->first_data; i++)
         if (sums[site->count + i])
             accumulate(sums[site->count + i], pulled[i]);
-}
-
-/* In a custom jvp rule, a call of a linear function may itself have a custom rule. */
-static void custom_transpose(const Node *node, Node *cotangent, Node **const *sums) {
-    for (int i = 0; i < node->result_count; i++)
-        if (sums[i])
-            accumulate(sums[i], cotangent->inputs[i]);
 }
 
 static Node *custom_batch(const Batch *batch) {
@@ -175,11 +183,8 @@ static Node *custom_batch(const Batch *batch) {
     return tuple_of(results_of(node_new(&spec), inputs), spec.result_count);
 }
 
-static const Primitive custom_primitive = {.name = "custom",
-                                           .form = FORM_IDENTITY,
-                                           .jvp = custom_jvp,
-                                           .transpose = custom_transpose,
-                                           .batch = custom_batch};
+static const Primitive custom_primitive = {
+    .name = "custom", .form = FORM_IDENTITY, .jvp = custom_jvp, .batch = custom_batch};
 static const Primitive custom_tangent_primitive = {
     .name = "custom_tangent", .form = FORM_CALL, .transpose = custom_tangent_transpose};
 

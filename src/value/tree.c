@@ -106,13 +106,13 @@ static Value *zip_from(const Zip *zip, Value *const *values, const bool *was_ins
     bool inside[MOST_TREE_OPERANDS] = {0};
     for (int k = 0; k < zip->count; k++) {
         const Tree *tree = as_tree(values[k]);
-        inside[k] = was_inside[k] || tree;
+        inside[k] = tree != NULL;
         if (tree && pattern)
             require_alike(pattern, tree, "the later operand");
         pattern = pattern ? pattern : tree;
     }
     if (!pattern)
-        return zip->function(zip->context, values, inside);
+        return zip->function(zip->context, values, was_inside);
     Value **items = SCRATCH(Value *, pattern->count);
     Path path = {0};
     for (int i = 0; i < pattern->count; i++) {

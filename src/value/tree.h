@@ -18,7 +18,7 @@ void tree_visit(Value *tree, void (*visit)(void *context, Value *leaf), void *co
 /* The tree of `function` of each leaf. */
 Value *tree_map(Value *tree, Value *(*function)(void *context, Value *leaf), void *context);
 /* Over several trees of one structure, where a leaf may also stand beside a subtree, and then meets
- * each of its leaves. `inside[i]` tells whether leaf i came out of a tree. */
+ * each of its leaves. `inside[i]` tells whether leaf i is an item of the innermost tree. */
 Value *tree_zip(int count, Value *const *trees,
                 Value *(*function)(void *context, Value *const *leaves, const bool *inside),
                 void *context);
