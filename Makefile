@@ -13,7 +13,7 @@ EVERYTHING = -DCOTAN_TESTS=ON -DCOTAN_EXAMPLES=ON -DCMAKE_EXPORT_COMPILE_COMMAND
 SANITIZED = -DCOTAN_TESTS=ON -DCOTAN_SANITIZE=address,undefined -DCMAKE_BUILD_TYPE=None \
             -DCMAKE_C_FLAGS=-O1
 
-.PHONY: all demo test bench install lint clean
+.PHONY: all demo test bench oracle install lint clean
 
 all:
 	@scripts/packages.sh library
@@ -36,6 +36,12 @@ bench:
 	@$(call build,$(BUILD),-DCOTAN_EXAMPLES=ON,bench_arrays)
 	@scripts/python.sh "$(BUILD)/peers" bench/requirements.txt
 	@"$(BUILD)/peers/bin/python" bench/compare.py "$(BUILD)/bench/bench_arrays" $(WORKLOADS)
+
+# Compares values and derivatives with JAX's.
+oracle: all
+	@scripts/packages.sh python
+	@scripts/python.sh "$(BUILD)/peers" bench/requirements.txt
+	@"$(BUILD)/peers/bin/python" tests/oracle/against_jax.py "$(BUILD)/src/libcotan.so"
 
 install: all
 	@cmake --install "$(BUILD)" --prefix "$(PREFIX)"

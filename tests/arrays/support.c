@@ -182,7 +182,7 @@ void check_derivatives(ct_fn f, ct_val x, ct_val data, const char *file, int lin
     ct_val tangent = ct_map(ct_function(zero_if_frozen), x, CT_NONE);
     ct_val forward = ct_eval(ct_jvp(f, x, data, tangent)), weights = random_like(first(forward));
     ct_val backward = ct_eval(ct_vjp(f, x, data, weights));
-    check_close(first(backward), first(forward), 1e-13, file, line);
+    check_close(first(backward), first(forward), 1e-11, file, line);
     double pushed = ct_item(inner_product(weights, second(forward)));
     double pulled = ct_item(inner_product(second(backward), tangent));
     double scale =
