@@ -6,12 +6,14 @@ JOBS ?= $(shell nproc)
 
 # $(call build,FOLDER,CMAKE OPTIONS,TARGETS)
 build = cmake -S . -B "$(1)" --log-level=WARNING $(2) && \
-        cmake --build "$(1)" --parallel $(JOBS) $(if $(3),--target $(3)) -- --no-print-directory
+        cmake --build "$(1)" --parallel $(JOBS) $(if $(3),--target $(3))
 check = ctest --test-dir "$(1)" --parallel $(JOBS) --output-on-failure --no-tests=error
 
 EVERYTHING = -DCOTAN_TESTS=ON -DCOTAN_EXAMPLES=ON -DCMAKE_EXPORT_COMPILE_COMMANDS=ON
 SANITIZED = -DCOTAN_TESTS=ON -DCOTAN_SANITIZE=address,undefined -DCMAKE_BUILD_TYPE=None \
-            -DCMAKE_C_FLAGS=-O1
+            -DCMAKE_C_FLAGS=-O1 -DCOTAN_TEST_CACHE="$$(realpath "$(BUILD)")/test-cache"
+
+MAKEFLAGS += --no-print-directory
 
 .PHONY: all demo test bench oracle install lint clean
 

@@ -292,7 +292,7 @@ PEERS: dict[str, Callable[[], Peer]] = {
 
 
 def leaves(result: Any) -> Iterator[NDArray[np.float64]]:
-    yield from (np.array(x).astype(np.float64).ravel() for x in (result[0], *result[1]))
+    yield from (np.asarray(x).astype(np.float64).ravel() for x in (result[0], *result[1]))
 
 
 def main(name: str, workload: str, results: str = "") -> None:

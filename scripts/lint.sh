@@ -8,12 +8,15 @@ sources() { git ls-files -z --cached --others --exclude-standard -- "$@"; }
 echo "Format"
 sources '*.c' '*.h' '*.inc' '*.cpp' | xargs -0 clang-format --dry-run --Werror
 
-for compiler in gcc clang; do
-    echo "Warnings, by $compiler"
-    cmake -S . -B "$build/$compiler" --log-level=WARNING -DCMAKE_C_COMPILER=$compiler \
-        -DCOTAN_WERROR=ON -DCOTAN_TESTS=ON -DCOTAN_EXAMPLES=ON -DCMAKE_EXPORT_COMPILE_COMMANDS=ON
-    cmake --build "$build/$compiler" --parallel "$jobs" >/dev/null
-done
+# The default compiler's build is the one that the tests then use.
+build_strictly() {
+    cmake -S . -B "$@" --log-level=WARNING -DCOTAN_WERROR=ON -DCOTAN_TESTS=ON -DCOTAN_EXAMPLES=ON \
+        -DCMAKE_EXPORT_COMPILE_COMMANDS=ON
+    cmake --build "$1" --parallel "$jobs" >/dev/null
+}
+echo "Warnings"
+build_strictly "$build"
+build_strictly "$build/clang" -DCMAKE_C_COMPILER=clang
 
 echo "clang-tidy"
 sources '*.c' | xargs -0 -n 4 -P "$jobs" clang-tidy --quiet -p "$build/clang" \

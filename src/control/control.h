@@ -20,7 +20,8 @@ Node *body_item(Body *body, Node *stack);
 
 typedef enum {
     SCAN_REVERSE = 1,
-    SCAN_RECOMPUTE = 2 /* reverse mode keeps only the carries */
+    SCAN_RECOMPUTE = 2, /* reverse mode keeps only the carries */
+    SCAN_SAVE_SMALL = 4 /* it keeps nothing larger than an output */
 } ScanFlags;
 
 /* Gives the last carries, then the stacked outputs. */

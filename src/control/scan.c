@@ -106,6 +106,14 @@ static bool is_worth_saving(const Node *node) {
     }
 }
 
+static int64_t largest_saved(const Node *scan) {
+    int64_t flags = scan->parameters[FLAGS],
+            largest = flags & (SCAN_RECOMPUTE | SCAN_SAVE_SMALL) ? -1 : INT64_MAX;
+    for (int i = 0; i < scan->result_count && flags & SCAN_SAVE_SMALL; i++)
+        largest = MAX(largest, subgraph_output(graph_of(scan), i)->size);
+    return largest;
+}
+
 /* Walks back from what the tangents use, to values that are dear to compute again, or to carries.
  */
 static void choose_saved(JointStep *step) {
@@ -117,15 +125,15 @@ static void choose_saved(JointStep *step) {
         is_tangent[scan->input_count + i] = true, changes[i] = i < first_constant(scan);
     const bool *linear = subgraph_reach(step->graph, is_tangent, false),
                *varies = subgraph_reach(step->graph, changes, false);
-    bool *needed = SCRATCH(bool, walk->count),
-         recomputes = scan->parameters[FLAGS] & SCAN_RECOMPUTE;
+    bool *needed = SCRATCH(bool, walk->count);
+    int64_t largest = largest_saved(scan);
     for (int i = 0; i < scan->result_count; i++)
         needed[walk->roots[scan->result_count + i]] |= step->has_tangent[i];
     for (int i = walk->count - 1; i >= 0; i--) {
         int parameter = step->graph->parameter_of[i];
         if (needed[i] && !linear[i] && varies[i] &&
             (parameter >= 0 ? parameter < carry_count(scan)
-                            : !recomputes && is_worth_saving(walk->nodes[i])))
+                            : walk->nodes[i]->size <= largest && is_worth_saving(walk->nodes[i])))
             PUSH(step->saved, i);
         else
             for (int k = 0; k < walk_input_count(walk, i); k++)

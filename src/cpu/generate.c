@@ -61,7 +61,7 @@ static IrFunction *fold_function(const Target *target, ScalarOp op, ct_dtype dty
                  .step_count = 2,
                  .strides = (int64_t[]){1, 0},
                  .steps = steps};
-    return lower_nest(&nest, target);
+    return lower_nest(&nest, target, true);
 }
 
 static void add_kernel(Generator *generator, const IrFunction *function, const char *table,

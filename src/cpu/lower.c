@@ -156,8 +156,9 @@ static void lower_loops(const Lowering *lowering) {
         write_port(lowering, carried.items[k], loop->merges[k]);
 }
 
-IrFunction *lower_nest(const Nest *nest, const Target *target) {
+IrFunction *lower_nest(const Nest *nest, const Target *target, bool is_hot) {
     IrFunction *function = ir_function(target);
+    function->is_hot = is_hot;
     IrInst *ports = ir_parameter(function, IR_POINTER_TYPE);
     Lowering lowering = {.nest = nest,
                          .function = function,

@@ -12,6 +12,7 @@ static void pass_cotangent(const Node *node, Node *cotangent, Node **const *sums
 static const Primitive watch_primitive = {.name = "watch", IDENTITY, .jvp = pass_tangent};
 static const Primitive stop_primitive = {.name = "stop_gradient", IDENTITY};
 const Primitive compiled_primitive = {.name = "compiled", IDENTITY, .jvp = pass_tangent};
+const Primitive row_major_primitive = {.name = "row_major", IDENTITY, .jvp = pass_tangent};
 
 static Node *identity(const Primitive *primitive, Node *node) {
     return node_new(&(NodeSpec){primitive, node->dtype, node->shape, INPUTS(node)});
@@ -28,3 +29,4 @@ Node *stop_gradient(Node *node) {
 }
 
 Node *mark_compiled(Node *node) { return identity(&compiled_primitive, node); }
+Node *row_major(Node *node) { return identity(&row_major_primitive, node); }

@@ -44,9 +44,11 @@ static inline void accumulate(Node **sum, Node *term) { *sum = sum_of(*sum, term
 /* The same array as a fresh input of a trace, so that nested derivatives cannot be confused. */
 Node *watch(const Trace *trace, Node *node);
 Node *stop_gradient(Node *node);
+/* The same array, copied if it does not lie in row-major order. */
+Node *row_major(Node *node);
 /* Asks that any evaluation which reaches this node use generated code. */
 Node *mark_compiled(Node *node);
-extern const Primitive compiled_primitive;
+extern const Primitive compiled_primitive, row_major_primitive;
 
 /* ---- view.c: elements picked by a layout of their row-major positions ---- */
 

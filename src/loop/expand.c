@@ -54,8 +54,16 @@ static const ParsedFormula *formula_for(const Target *target, ScalarOp op, IrTyp
     return value_formula(op, dtype);
 }
 
-static bool expand_inst(IrFunction *function, IrInst *inst, void *changed) {
+typedef struct {
+    bool before_vectors, changed;
+} Expansion;
+
+static bool expand_inst(IrFunction *function, IrInst *inst, void *context) {
+    Expansion *expansion = context;
     if (inst->opcode != IR_APPLY)
+        return true;
+    bool reduces = op_reduces(inst->op) && inst->operands[0]->opcode == IR_MERGE;
+    if (expansion->before_vectors && (reduces || inst->op == OP_LARGER || inst->op == OP_SMALLER))
         return true;
     IrType type = inst->operands[typed_operand(inst->op)]->type;
     const ParsedFormula *formula = formula_for(function->target, inst->op, type);
@@ -65,13 +73,13 @@ static bool expand_inst(IrFunction *function, IrInst *inst, void *changed) {
     for (int i = 0; i < inst->operand_count; i++)
         inputs[i] = inst->operands[i];
     inst->replacement = ir_formula(function, formula, type, inputs);
-    *(bool *)changed = true;
+    expansion->changed = true;
     return false;
 }
 
-void ir_expand(IrFunction *function) {
-    for (bool changed = true; changed;) {
-        changed = false;
-        ir_rewrite(function, expand_inst, &changed);
+void ir_expand(IrFunction *function, bool before_vectors) {
+    for (Expansion expansion = {before_vectors, true}; expansion.changed;) {
+        expansion.changed = false;
+        ir_rewrite(function, expand_inst, &expansion);
     }
 }

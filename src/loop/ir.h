@@ -89,6 +89,7 @@ typedef struct {
     IrType result;
     IrRegion body;
     int inst_count;
+    bool is_hot;    /* its speed matters more than the time to compile it */
     int mask_bytes; /* the size of a lane in a vector of bools */
     /* New instructions go to the end of this region, with this location. */
     IrRegion *cursor;

@@ -6,8 +6,9 @@
 
 /* Applies replacements, removes what has no use and no effect, and counts uses. */
 void ir_sweep(IrFunction *function);
-/* Replaces ops by their formulas, down to what the target does in one instruction or call. */
-void ir_expand(IrFunction *function);
+/* Replaces ops by their formulas, down to what the target does in one instruction or call.
+ * `before_vectors` spares what the vectoriser must recognise, or what vectors do better. */
+void ir_expand(IrFunction *function, bool before_vectors);
 /* Computes each pure value once in the regions where it is visible. */
 void ir_share(IrFunction *function);
 /* Turns a sum into an FMA where its product has no other use. The C compiler is told not to, so

@@ -115,7 +115,7 @@ void ir_contract(IrFunction *function) {
 }
 
 void ir_finish(IrFunction *function) {
-    ir_expand(function);
+    ir_expand(function, false);
     ir_share(function);
     ir_contract(function);
 }

@@ -198,8 +198,10 @@ static void finish_reduction(const Vectorizer *vectorizer, int k, IrInst *total)
 }
 
 static int choose_copies(const Vectorizer *vectorizer, int64_t vectors) {
-    int copies = vectorizer->cost <= 8 ? 4 : vectorizer->cost <= 64 ? 2 : 1;
-    while (copies > 1 && vectors < 2 * (int64_t)copies)
+    int copies = vectorizer->cost <= 8 ? 4 : 1;
+    if (vectorizer->function->is_hot)
+        copies = vectorizer->cost <= 128 ? 4 : vectorizer->cost <= 256 ? 2 : 1;
+    while (copies > 1 && vectors < copies)
         copies /= 2;
     return copies;
 }
@@ -272,7 +274,9 @@ static void note_width(void *widest, IrInst *inst) {
 }
 
 void ir_vectorize(IrFunction *function) {
-    ir_sweep(function);
+    /* First, so that the copies of a long formula alternate, and each hides the other's latency. */
+    ir_expand(function, true);
+    ir_share(function);
     function->mask_bytes = 1;
     ir_walk(&function->body, note_width, &function->mask_bytes);
     ir_rewrite(function, keep_scalar, NULL);

@@ -7,7 +7,8 @@
 
 enum {
     BLOCK_QUERIES = 128,
-    MOST_UNBLOCKED_QUERIES = 256,
+    /* Up to here the scores are few enough to keep, which spares computing them twice. */
+    MOST_UNSCANNED_QUERIES = 512,
     /* Runs of blocks, each with just the keys that it can see. Each is compiled on its own. */
     MOST_SEGMENTS = 4
 };
@@ -106,23 +107,28 @@ static Node *attend_segment(const Attention *whole, int64_t first, int64_t count
     places = body_item(&body, stacks[1]);
     part.mask = mask_has_rows ? body_item(&body, stacks[2]) : part.mask;
     PUSH(body.outputs, attend(&part, places));
-    Node *stacked = scan_end(&body, blocks, SCAN_RECOMPUTE)[0];
+    Node *stacked = scan_end(&body, blocks, SCAN_SAVE_SMALL)[0];
     return reshape(move_axis(stacked, 0, axis),
                    shape_join(leading(whole->q, 2), SHAPE(count, node_dim(whole->v, -1))));
 }
 
-static Node *attend_in_segments(const Attention *whole) {
+static Node *attend_in_segments(Attention *whole) {
     int64_t queries = node_dim(whole->q, -2), blocks = queries / BLOCK_QUERIES;
-    if (queries <= MOST_UNBLOCKED_QUERIES)
+    if (queries <= BLOCK_QUERIES)
         return attend_segment(whole, 0, queries, 0);
+    /* With each head's rows together, all the work on a head can happen in one visit to the cache.
+     */
+    whole->q = row_major(whole->q), whole->k = row_major(whole->k), whole->v = row_major(whole->v);
+    bool scans = queries > MOST_UNSCANNED_QUERIES;
     int64_t each = DIVIDE_UP(blocks, whole->causal || whole->window ? MOST_SEGMENTS : 1);
     NodeList parts = {0};
     for (int64_t block = 0; block < blocks; block += each) {
         int64_t count = MIN(each, blocks - block);
-        PUSH(parts, attend_segment(whole, block * BLOCK_QUERIES, count * BLOCK_QUERIES, count));
+        PUSH(parts, attend_segment(whole, block * BLOCK_QUERIES, count * BLOCK_QUERIES,
+                                   scans ? count : 0));
     }
     if (queries % BLOCK_QUERIES)
-        PUSH(parts, attend_segment(whole, blocks * BLOCK_QUERIES, queries % BLOCK_QUERIES, 1));
+        PUSH(parts, attend_segment(whole, blocks * BLOCK_QUERIES, queries % BLOCK_QUERIES, 0));
     return concatenate(parts.items, parts.count, rows_axis(whole->q));
 }
 

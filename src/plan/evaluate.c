@@ -120,8 +120,7 @@ Node *packed(Node *node) {
         memcpy(boxed->data, node->data, (size_t)dtype_bytes(node->dtype));
         return boxed;
     }
-    Layout whole = layout_row_major(node->shape);
-    Node *copy = update(UPDATE_PLACE, empty(node->dtype, node->shape), &whole, node);
+    Node *copy = row_major(node);
     evaluate(&copy, 1);
     return copy;
 }

@@ -8,7 +8,11 @@
 #include <stdlib.h>
 
 /* Bounds the compiler's time. Past it, the cheapest nests stay on the precompiled kernels. */
-enum { MOST_COMPILED_STEPS = 12000 };
+enum { MOST_COMPILED_STEPS = 12000, FEWEST_HOT_CYCLES = 2000, LONG_COPY = 256 };
+
+/* Shares of the plan's time: below the first a nest is not compiled, and above the second it is
+ * hot. */
+static const double negligible_share = 1e-4, hot_share = 0.01;
 
 typedef struct {
     const Nest *nest;
@@ -32,6 +36,13 @@ static int dearest_first(const void *first, const void *second) {
 
 static const char *kernel_name(int index) { return format_text("nest%d", index); }
 
+/* The precompiled copy is as fast as generated code, and transposes better. */
+static bool is_plain_copy(const Nest *nest) {
+    return nest->step_count == 2 && nest->steps[1].kind == NEST_STORE &&
+           nest->dims[nest->rank - 1] >= 32 &&
+           shape_size((Shape){nest->rank, nest->dims}) >= LONG_COPY;
+}
+
 void plan_native_code(const Planner *planner) {
     Plan *plan = planner->plan;
     VECTOR(Kernel) kernels = {0};
@@ -39,15 +50,18 @@ void plan_native_code(const Planner *planner) {
     VECTOR(int) kernel_of = {0};
     Table known = {0};
     Key key = {0};
+    double total = 0;
     for (int g = 0; g < plan->group_count; g++) {
         for (int s = 0; s < plan->groups[g].stage_count; s++) {
             Stage *stage = &plan->groups[g].stages[s];
-            if (stage->kind != STAGE_NEST)
+            double cycles = (double)draft_in_group(planner, g, s)->cycles;
+            total += cycles;
+            if (stage->kind != STAGE_NEST || is_plain_copy(&stage->nest))
                 continue;
             int index = table_intern(&known, digest_nest(&stage->nest, &key), kernels.count);
             if (index == kernels.count)
                 PUSH(kernels, (Kernel){&stage->nest, index, 0});
-            kernels.items[index].cycles += (double)draft_in_group(planner, g, s)->cycles;
+            kernels.items[index].cycles += cycles;
             PUSH(stages, stage);
             PUSH(kernel_of, index);
         }
@@ -59,8 +73,11 @@ void plan_native_code(const Planner *planner) {
     int compiled = 0;
     for (int steps = 0; compiled < kernels.count && steps < MOST_COMPILED_STEPS; compiled++) {
         const Kernel *kernel = &kernels.items[compiled];
-        emit_function(&file, lower_nest(kernel->nest, cpu_target()), kernel_name(kernel->index),
-                      true);
+        if (compiled > 0 && kernel->cycles < negligible_share * total)
+            break;
+        bool is_hot = kernel->cycles >= MAX(FEWEST_HOT_CYCLES, hot_share * total);
+        emit_function(&file, lower_nest(kernel->nest, cpu_target(), is_hot),
+                      kernel_name(kernel->index), true);
         steps += kernel->nest->step_count;
     }
     Library *library = library_for(c_file_text(&file));

@@ -104,8 +104,8 @@ void shape_nest(const Planner *planner, Draft *draft) {
         if (step->op == OP_ADD && step->dtype == CT_F32 && nest->row_axis < nest->rank - 1)
             draft->most_rows = LONGEST_F32_SUM / 4;
     }
-    draft->cycles =
-        CYCLES_A_CALL + shape_size((Shape){nest->rank, nest->dims}) / 128 * quarter_cycles;
+    draft->cycles = CYCLES_A_CALL +
+                    DIVIDE_UP(shape_size((Shape){nest->rank, nest->dims}), 8) * quarter_cycles / 16;
 }
 
 void shape_product(const Planner *planner, Draft *draft) {

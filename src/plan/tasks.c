@@ -5,6 +5,8 @@
 #include <limits.h>
 #include <stdlib.h>
 
+enum { LONGEST_SHORT_AXIS = 4 };
+
 typedef struct {
     const PlanRequest *request;
     const Walk *walk;
@@ -101,6 +103,26 @@ static AxisOrder order_axes(Shape shape, const Source *sources, int count) {
     return order;
 }
 
+/* An array that is first made by broadcasting may lie in any order. A last axis such as x, y, z is
+ * too short for vectors, so it trades places with the one before, and what follows does the same.
+ */
+static void move_short_axis_outward(AxisOrder *order, Shape shape, const Source *sources,
+                                    int count) {
+    if (order->count < 3)
+        return;
+    int *last = &order->axes[order->count - 1], inner = last[0], outer = last[-1];
+    if (shape.dims[inner] > LONGEST_SHORT_AXIS || shape.dims[outer] < 4 * LONGEST_SHORT_AXIS)
+        return;
+    for (int i = 0; i < count; i++) {
+        bool is_whole = true;
+        for (int k = 0; k < order->count; k++)
+            is_whole &= sources[i].layout.strides[order->axes[k]] != 0;
+        if (is_whole)
+            return;
+    }
+    last[0] = outer, last[-1] = inner;
+}
+
 static const int64_t *in_order(const AxisOrder *order, const int64_t *by_axis) {
     int64_t *ordered = SCRATCH(int64_t, order->count);
     for (int i = 0; i < order->count; i++)
@@ -169,6 +191,7 @@ static Access translate_map(Translator *translator, int index) {
         sources[i].layout = layout_broadcast(&sources[i].layout, node->shape);
     }
     AxisOrder order = order_axes(node->shape, sources, node->input_count);
+    move_short_axis_outward(&order, node->shape, sources, node->input_count);
     Task task = loop_task(TASK_MAP, (ScalarOp)node->parameters[0], node->dtype, &order, sources,
                           node->input_count);
     return (Access){add_shared_task(translator, task), 0, packed_strides(&order, node->shape)};
@@ -272,6 +295,8 @@ static Access translate(Translator *translator, int index) {
         return translate_memory(translator, index);
     switch (node->primitive->form) {
     case FORM_IDENTITY:
+        if (node->primitive == &row_major_primitive)
+            return row_major_input(translator, index, 0);
         return translator->places[walk_inputs(translator->walk, index)[0]];
     case FORM_VIEW:
         return translate_view(translator, index);

@@ -39,7 +39,7 @@ static ct_val operands(int64_t queries, int64_t keys, bool sinks, ct_dtype dtype
 }
 
 TEST(attention_matches_its_definition) {
-    const int64_t lengths[][2] = {{4, 7}, {7, 4}, {300, 333}, {700, 280}};
+    const int64_t lengths[][2] = {{4, 7}, {7, 4}, {300, 333}, {650, 280}};
     for (int i = 0; i < 16 * LENGTH(lengths); i++) {
         int64_t queries = lengths[i / 16][0], keys = lengths[i / 16][1];
         if (queries > 100 && i % 3 != 1)
@@ -64,7 +64,7 @@ FUNCTION(loss, ct_sum(ct_square(attention(x, CT_NONE)), CT_ALL))
 
 TEST(blocked_attention_has_second_derivatives) {
     options = (ct_attention_options){.causal = true};
-    ct_val x = operands(270, 270, true, CT_F64);
+    ct_val x = operands(530, 530, true, CT_F64);
     ct_fn g = ct_grad(ct_function(loss));
     assert_derivatives(ct_function(attention), x, CT_NONE);
     assert_derivatives(g, x, CT_NONE);
