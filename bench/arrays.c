@@ -2,34 +2,15 @@
  *
  *     bench_arrays (compiled | lazy) WORKLOAD [RESULTS]
  *
- * Prints the median seconds a call and the seconds of the first. RESULTS gets the loss and then
+ * Prints the median seconds a call, the seconds of the first, and the most bytes of resident memory
+ * that the calls added. RESULTS gets the loss and then
  * every derivative, as native f64. */
 #include "workloads.h"
 
+#include <malloc.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
-
-enum { WARM_UP = 3, FEWEST_CALLS = 8, MOST_CALLS = 2000 };
-
-static double now(void) {
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
-}
-
-/* Includes freeing the results. Negative on failure. */
-static double timed_call(const Problem *problem) {
-    double start = now();
-    ct_scope call = ct_enter();
-    ct_eval(ct_call(problem->function, problem->parameters, problem->data));
-    return ct_leave(call) ? -1 : now() - start;
-}
-
-static int ascending(const void *a, const void *b) {
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
 
 static bool write_arrays(FILE *file, ct_val tree) {
     if (ct_kind_of(tree) == CT_KIND_LIST) {
@@ -55,20 +36,27 @@ static bool write_results(const Problem *problem, const char *path) {
     return fclose(file) == 0 && written;
 }
 
-static bool measure(const Problem *problem) {
-    static double times[MOST_CALLS];
-    double first = timed_call(problem), total = 0;
-    int count = 0;
-    for (; first >= 0 && (count < FEWEST_CALLS || (total < 1 && count < MOST_CALLS)); count++) {
-        if ((times[count] = timed_call(problem)) < 0)
-            return false;
-        total += times[count];
+static size_t resident_bytes(const char *field) {
+    FILE *status = fopen("/proc/self/status", "r");
+    char line[200];
+    size_t kilobytes = 0;
+    while (status && fgets(line, sizeof line, status))
+        if (strncmp(line, field, strlen(field)) == 0)
+            kilobytes = strtoul(line + strlen(field), NULL, 10);
+    if (status)
+        fclose(status);
+    return 1024 * kilobytes;
+}
+
+static size_t start_counting_memory(void) {
+    ct_trim();
+    malloc_trim(0);
+    FILE *reset = fopen("/proc/self/clear_refs", "w");
+    if (reset) {
+        fputs("5", reset);
+        fclose(reset);
     }
-    if (first < 0)
-        return false;
-    qsort(times + WARM_UP, (size_t)(count - WARM_UP), sizeof(double), ascending);
-    printf("%.4e %.4e\n", times[(count + WARM_UP) / 2], first);
-    return true;
+    return resident_bytes("VmRSS:");
 }
 
 int main(int count, char **arguments) {
@@ -83,8 +71,11 @@ int main(int count, char **arguments) {
     ct_scope all = ct_enter();
     Problem problem = workload->make();
     ct_eval(CT_LIST(problem.parameters, problem.data));
+    size_t before = start_counting_memory();
     if (strcmp(arguments[1], "compiled") == 0)
         problem.function = ct_compile(problem.function);
-    bool done = measure(&problem) && (count < 4 || write_results(&problem, arguments[3]));
+    Timing timing = measure(&problem, 1);
+    printf("%.4e %.4e %zu\n", timing.median, timing.first, resident_bytes("VmHWM:") - before);
+    bool done = timing.median >= 0 && (count < 4 || write_results(&problem, arguments[3]));
     return ct_leave(all) || !done;
 }

@@ -2,17 +2,19 @@
 
     peers.py (jax | torch | torch-compile | mlx) WORKLOAD [RESULTS]
 
-Prints the median seconds a call and the seconds of the first.
+Prints the median seconds a call, the seconds of the first, and the bytes that a call adds.
 Each call computes the loss and all its derivatives, and waits for them. RESULTS gets those, as
 native f64. Inputs come from `fill`, which workloads.c reproduces.
 """
 
+import ctypes
 import math
 import statistics
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -46,6 +48,10 @@ class Peer:
     logsumexp: Function
     norm: Function
     attention: Function
+    erf: Function
+    conv2d: Function  # channels last, then a tanh and 2 by 2 max pooling
+    solve_lower: Function
+    scatter_add: Function
 
     def value_and_grad(self, loss: Function, parameters: list[Array]) -> Function:
         raise NotImplementedError
@@ -74,6 +80,13 @@ class Jax(Peer):
         self.logsumexp = lambda x: jax.nn.logsumexp(x, -1)
         self.norm = lambda x: jax.nn.standardize(x, epsilon=1e-5)
         self.attention = lambda *qkv: jax.nn.dot_product_attention(*qkv, is_causal=True)
+        self.erf = jax.scipy.special.erf
+        self.solve_lower = lambda a, b: jax.scipy.linalg.solve_triangular(a, b, lower=True)
+        self.scatter_add = lambda base, rows, values: base.at[rows].add(values)
+        layout, window = ("NHWC", "OHWI", "NHWC"), (1, 2, 2, 1)
+        self.conv2d = lambda x, w: jax.lax.reduce_window(
+            jax.numpy.tanh(jax.lax.conv_general_dilated(x, w, (1, 1), "VALID", None, None, layout)),
+            -np.inf, jax.lax.max, window, window, "VALID")
 
     def value_and_grad(self, loss: Function, parameters: list[Array]) -> Any:
         return self.compile(self.jax.value_and_grad(loss))
@@ -101,6 +114,12 @@ class Torch(Peer):
         self.attention = lambda *qkv: functional.scaled_dot_product_attention(
             *(x.transpose(1, 2) for x in qkv), is_causal=True
         ).transpose(1, 2)
+        self.erf = torch.erf
+        self.solve_lower = lambda a, b: torch.linalg.solve_triangular(a, b, upper=False)
+        self.scatter_add = lambda base, rows, values: base.index_add(0, rows, values)
+        self.conv2d = lambda *both: functional.max_pool2d(
+            functional.conv2d(*(x.permute(0, 3, 1, 2) for x in both)).tanh(), 2
+        ).permute(0, 2, 3, 1)
 
     def value_and_grad(self, loss: Function, parameters: list[Array]) -> Function:
         compiled = self.compile(loss)
@@ -138,6 +157,9 @@ class Mlx(Peer):
         self.attention = lambda *qkv: mx.fast.scaled_dot_product_attention(
             *(x.swapaxes(1, 2) for x in qkv), scale=qkv[0].shape[-1] ** -0.5, mask="causal"
         ).swapaxes(1, 2)
+        self.erf, self.solve_lower = mx.erf, mx.linalg.solve_triangular
+        self.scatter_add = lambda base, rows, values: base.at[rows].add(values)
+        self.conv2d = lambda x, w: nn.MaxPool2d(2)(mx.tanh(mx.conv2d(x, w)))
 
     def value_and_grad(self, loss: Function, parameters: list[Array]) -> Any:
         return self.compile(self.np.value_and_grad(loss))
@@ -268,21 +290,84 @@ def heat(p: Peer) -> Problem:
     return Problem(lambda w: (p.fold(step, w[0], rates) ** 2).mean(), [fill((256, 256), 1)])
 
 
-WORKLOADS: dict[str, Callable[[Peer], Problem]] = {
-    make.__name__: make
-    for make in (
-        rosenbrock,
-        logistic,
-        rowwise,
-        mlp,
-        lstm,
-        attention,
-        transformer,
-        per_example,
-        hessian,
-        heat,
-    )
-}
+def options(p: Peer) -> Problem:
+    """A book of European calls, by Black and Scholes; the gradient is their deltas and vegas."""
+
+    def around(centre: float, seed: int) -> NDArray[Any]:
+        return centre + fill((100_000,), seed, centre / 2, np.float64)
+
+    def normal_cdf(x: Array) -> Array:
+        return 0.5 * (1 + p.erf(x * math.sqrt(0.5)))
+
+    strike, years = p.array(around(100, 3)), p.array(around(1, 4))
+
+    def loss(w: list[Array]) -> Array:
+        spread = w[1] * p.np.sqrt(years)
+        d = (p.np.log(w[0] / strike) + 0.03 * years) / spread + 0.5 * spread
+        paid = strike * p.np.exp(-0.03 * years) * normal_cdf(d - spread)
+        return (w[0] * normal_cdf(d) - paid).sum()
+
+    return Problem(loss, [around(100, 1), around(0.3, 2)])
+
+
+def kalman(p: Peer) -> Problem:
+    observations = p.array(fill((50, 3), 3, dtype=np.float64))
+    start = p.array(np.zeros(6)), p.array(np.eye(6)), p.array(np.zeros(()))
+    noise, linalg = p.array(np.eye(3)), p.np.linalg
+
+    def loss(w: list[Array]) -> Array:
+        a, h = w
+
+        def step(state: tuple[Array, ...], observation: Array) -> tuple[Array, ...]:
+            mean, spread = a @ state[0], a @ state[1] @ a.T + start[1]
+            miss, seen, s = observation - h @ mean, h @ spread, h @ spread @ h.T + noise
+            gain = linalg.solve(s, seen).T
+            cost = miss @ linalg.solve(s, miss) + linalg.slogdet(s)[1]
+            return mean + gain @ miss, spread - gain @ seen, state[2] + cost
+
+        return p.fold(step, start, observations)[2]
+
+    return Problem(loss, [fill((6, 6), 1, 0.3, np.float64), fill((3, 6), 2, 1, np.float64)])
+
+
+def convnet(p: Peer) -> Problem:
+    images = p.array(fill((32, 30, 30, 3), 1))
+
+    def loss(w: list[Array]) -> Array:
+        return p.logsumexp(p.conv2d(p.conv2d(images, w[0]), w[1]).reshape(32, -1) @ w[2]).mean()
+
+    return Problem(loss, filled([(32, 3, 3, 3), (64, 3, 3, 32), (2304, 10)], 2, 0.1))
+
+
+def gaussian_process(p: Peer) -> Problem:
+    """The negative log marginal likelihood, in the inputs' scales."""
+    points, y = (p.array(fill((500, n), seed, dtype=np.float64)) for n, seed in ((5, 2), (1, 3)))
+    noise = p.array(0.1 * np.eye(500))
+
+    def loss(w: list[Array]) -> Array:
+        x = points * p.np.exp(w[0])
+        factor = p.np.linalg.cholesky(p.np.exp(-((x[:, None] - x) ** 2).sum(-1)) + noise)
+        return 0.5 * (p.solve_lower(factor, y) ** 2).sum() + p.np.log(p.np.diagonal(factor)).sum()
+
+    return Problem(loss, [fill((5,), 1, 0.5, np.float64)])
+
+
+def message_passing(p: Peer) -> Problem:
+    edges, features = np.arange(50_000), p.array(fill((5000, 32), 1))
+    sources, targets = p.array(edges * 7919 % 5000), p.array(edges**2 // 7 % 5000)
+
+    def loss(w: list[Array]) -> Array:
+        h = features
+        for weights in w:
+            h = p.scatter_add(h, targets, 0.1 * p.np.tanh((h @ weights)[sources] - h[targets]))
+        return (h**2).mean()
+
+    return Problem(loss, list(fill((2, 32, 32), 2, 0.2)))
+
+
+TUNED = [rosenbrock, logistic, rowwise, mlp, lstm, attention, transformer, per_example, hessian, heat]
+OTHER_FIELDS = [options, kalman, convnet, gaussian_process, message_passing]
+WORKLOADS = {make.__name__: make for make in TUNED + OTHER_FIELDS}
 PEERS: dict[str, Callable[[], Peer]] = {
     "jax": Jax,
     "torch": lambda: Torch(compiled=False),
@@ -291,8 +376,38 @@ PEERS: dict[str, Callable[[], Peer]] = {
 }
 
 
-def leaves(result: Any) -> Iterator[NDArray[np.float64]]:
-    yield from (np.asarray(x).astype(np.float64).ravel() for x in (result[0], *result[1]))
+def as_doubles(x: Array) -> NDArray[np.float64]:
+    return np.asarray(x.tolist(), np.float64).ravel()
+
+
+def measure(call: Callable[[], Any], seconds: float) -> tuple[float, float]:
+    """The median seconds a call, and the seconds of the first."""
+
+    def timed() -> float:
+        start = time.perf_counter()
+        call()
+        return time.perf_counter() - start
+
+    first, total = timed(), 0.0
+    times: list[float] = []
+    while len(times) < 3 or (total < seconds and len(times) < 2000):
+        times.append(timed())
+        total += times[-1]
+    return statistics.median(times), first
+
+
+def resident_bytes(field: str) -> int:
+    return 1024 * int(Path("/proc/self/status").read_text().split(field)[1].split()[0])
+
+
+def added_memory(call: Callable[[], Any]) -> int:
+    """Of a function that is already compiled, after freed memory has gone back to the system."""
+    ctypes.CDLL(None).malloc_trim(0)
+    Path("/proc/self/clear_refs").write_text("5")
+    before = resident_bytes("VmRSS:")
+    for _ in range(3):
+        call()
+    return resident_bytes("VmHWM:") - before
 
 
 def main(name: str, workload: str, results: str = "") -> None:
@@ -300,20 +415,15 @@ def main(name: str, workload: str, results: str = "") -> None:
     problem = WORKLOADS[workload](peer)
     w = [peer.array(parameter) for parameter in problem.parameters]
     function = problem.function
-    call = peer.value_and_grad(function, w) if problem.is_loss else peer.compile(function)
+    whole = peer.value_and_grad(function, w) if problem.is_loss else peer.compile(function)
 
-    def timed() -> float:
-        start = time.perf_counter()
-        peer.wait(call(w))
-        return time.perf_counter() - start
+    def call() -> Any:
+        return peer.wait(whole(w))
 
-    first = timed()
-    times: list[float] = []
-    while len(times) < 8 or (sum(times) < 1 and len(times) < 2000):
-        times.append(timed())
-    print(f"{statistics.median(times[3:]):.4e} {first:.4e}")
+    print(*measure(call, 1), added_memory(call))
     if results:
-        np.concatenate(list(leaves(peer.wait(call(w))))).tofile(results)
+        loss, derivatives = call()
+        np.concatenate([as_doubles(x) for x in (loss, *derivatives)]).tofile(results)
 
 
 if __name__ == "__main__":

@@ -1,30 +1,5 @@
 #include "workloads.h"
 
-#include <math.h>
-#include <stdlib.h>
-
-static ct_val fill_as(ct_shape shape, int seed, double scale, ct_dtype dtype) {
-    int64_t size = ct_size(ct_zeros(shape, dtype));
-    double *elements = malloc((size_t)size * sizeof(double));
-    if (!elements)
-        return ct_fail("no memory for the inputs");
-    for (int64_t i = 0; i < size; i++) {
-        double noise = sin((double)(i + seed)) * 43758.5453;
-        elements[i] = scale * (2 * (noise - floor(noise)) - 1);
-    }
-    ct_val array = ct_cast(ct_array(elements, shape, CT_F64), dtype);
-    free(elements);
-    return array;
-}
-
-static ct_val fill(ct_shape shape, int seed, double scale) {
-    return fill_as(shape, seed, scale, CT_F32);
-}
-
-static Problem gradient_of(ct_val (*loss)(ct_val, ct_val), ct_val parameters, ct_val data) {
-    return (Problem){ct_value_and_grad(ct_function(loss)), parameters, data};
-}
-
 static ct_val rosenbrock_loss(ct_val w, ct_val data) {
     (void)data;
     ct_val head = ct_at(ct_nth(w, 0), ":-1"), tail = ct_at(ct_nth(w, 0), "1:");
@@ -219,5 +194,10 @@ const Workload workloads[] = {{"rosenbrock", rosenbrock},
                               {"transformer", transformer},
                               {"per_example", per_example},
                               {"hessian", hessian},
-                              {"heat", heat}};
+                              {"heat", heat},
+                              {"options", options},
+                              {"kalman", kalman},
+                              {"convnet", convnet},
+                              {"gaussian_process", gaussian_process},
+                              {"message_passing", message_passing}};
 const int workload_count = sizeof workloads / sizeof workloads[0];

@@ -2,14 +2,9 @@
 #ifndef COTAN_BENCH_WORKLOADS_H
 #define COTAN_BENCH_WORKLOADS_H
 
-#include <cotan.h>
+#include "measure.h"
 
-/* A call of `function` gives the list (loss, list of derivatives). */
-typedef struct {
-    ct_fn function;
-    ct_val parameters, data;
-} Problem;
-
+/* A call of its function gives the list (loss, list of derivatives). */
 typedef struct {
     const char *name;
     Problem (*make)(void);
@@ -17,5 +12,19 @@ typedef struct {
 
 extern const Workload workloads[];
 extern const int workload_count;
+
+static inline ct_val fill(ct_shape shape, int seed, double scale) {
+    return fill_as(shape, seed, scale, CT_F32);
+}
+
+static inline Problem gradient_of(ct_val (*loss)(ct_val, ct_val), ct_val parameters, ct_val data) {
+    return (Problem){ct_value_and_grad(ct_function(loss)), parameters, data};
+}
+
+Problem options(void);
+Problem kalman(void);
+Problem convnet(void);
+Problem gaussian_process(void);
+Problem message_passing(void);
 
 #endif

@@ -18,6 +18,7 @@
 #define ROUND_UP(n, step) (DIVIDE_UP(n, step) * (step))
 #define COUNT_OF(array) ((int)(sizeof(array) / sizeof((array)[0])))
 #define PRINTF_LIKE(text, first) __attribute__((format(printf, text, first)))
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
 #define THREAD_LOCAL __attribute__((tls_model("initial-exec"))) _Thread_local
 
 /* A place in a tree, as a list from the leaf up. */

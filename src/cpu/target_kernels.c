@@ -4,7 +4,6 @@
 
 #include <string.h>
 
-#define ALWAYS_INLINE static inline __attribute__((always_inline))
 #define PASTE(a, b) PASTED(a, b)
 #define PASTED(a, b) a##b
 

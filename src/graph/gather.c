@@ -1,259 +1,172 @@
-#include "base/parallel.h"
+#include "cpu/windows.h"
 #include "graph/primitives.h"
 
-#include <inttypes.h>
-#include <string.h>
+/* Both primitives take (array, positions, ...), and these parameters. */
+enum { MODE, OUTER_RANK, OFFSET, FIRST_STRIDE };
 
-static void run_iota(const Call *call) {
-    for (int64_t i = 0; i < call->node->size; i++)
-        ((int64_t *)call->results[0])[i] = i;
-}
-
-static const Primitive iota_primitive = {.name = "iota", .form = FORM_CALL, .run = run_iota};
-
-Node *iota(int64_t count) {
-    return node_new(&(NodeSpec){.primitive = &iota_primitive, CT_I64, SHAPE(count)});
-}
-
-Node *diagonal_mask(ScalarOp op, int64_t rows, int64_t columns, int64_t k) {
-    ct_dtype dtype = rows + columns < INT32_MAX / 2 ? CT_I32 : CT_I64;
-    Node *bounds =
-        binary(OP_ADD, cast(iota(rows), dtype), constant_int(dtype, MAX(-rows, MIN(k, columns))));
-    return binary(op, cast(iota(columns), dtype), insert_axis(bounds, 1));
-}
-
-static void run_index_check(const Call *call) {
-    const Node *node = call->node;
-    int64_t length = node->parameters[0], lowest = node->parameters[1] ? -length : 0;
-    bool is_unsigned = node->inputs[0]->dtype == CT_U64;
-    const char *op;
-    memcpy(&op, &node->parameters[2], sizeof op);
-    for (int64_t i = 0; i < node->size; i++) {
-        int64_t index = ((const int64_t *)call->inputs[0])[i];
-        if (index >= length || index < (is_unsigned ? 0 : lowest))
-            fail("index %s%" PRIu64 ", given to %s, is out of range for length %" PRId64
-                 "; use indices from %" PRId64 " to %" PRId64,
-                 index < 0 && !is_unsigned ? "-" : "",
-                 index < 0 && !is_unsigned ? -(uint64_t)index : (uint64_t)index, op, length, lowest,
-                 length - 1);
-        ((int64_t *)call->results[0])[i] = index < 0 ? index + length : index;
-    }
-}
-
-static const Primitive index_check_primitive = {
-    .name = "index_check", .form = FORM_CALL, .batch = batch_leading_axes, .run = run_index_check};
-
-Node *checked_index(Node *indices, int64_t length, bool wrap, const char *op) {
-    Node *wide = indices->dtype == CT_U64 ? indices : cast(indices, CT_I64);
-    return node_new(&(NodeSpec){&index_check_primitive, CT_I64, indices->shape, INPUTS(wide),
-                                PARAMETERS(length, wrap, (intptr_t)op)});
-}
-
-/* Both primitives take (array, positions, ...), and the parameters (mode, offset, strides...). */
 static const Primitive gather_primitive, scatter_primitive;
 
-static Layout window_of(const Node *node) {
-    Shape all = (node->primitive == &gather_primitive ? node : node->inputs[2])->shape;
-    return layout_of(shape_part(all, node->inputs[1]->shape.rank, all.rank), node->parameters[1],
-                     node->parameters + 2);
+Shape selection_shape(const Selection *selection) {
+    Shape window = layout_shape(&selection->window);
+    return shape_join(
+        shape_join(shape_part(window, 0, selection->outer_rank), selection->positions->shape),
+        shape_part(window, selection->outer_rank, window.rank));
 }
 
-static Node *with_window(NodeSpec spec, UpdateMode mode, const Layout *window) {
-    int64_t parameters[2 + MAX_AXES] = {mode, window->offset};
-    for (int axis = 0; axis < window->rank; axis++)
-        parameters[2 + axis] = window->strides[axis];
-    spec.parameter_count = 2 + window->rank;
+static Selection selection_of(const Node *node) {
+    Shape packed = (node->primitive == &gather_primitive ? node : node->inputs[2])->shape;
+    Selection selection = {
+        node->inputs[1], {.offset = node->parameters[OFFSET]}, (int)node->parameters[OUTER_RANK]};
+    for (int axis = 0; axis < node->parameter_count - FIRST_STRIDE; axis++)
+        layout_append(
+            &selection.window,
+            packed.dims[axis + (axis < selection.outer_rank ? 0 : selection.positions->shape.rank)],
+            node->parameters[FIRST_STRIDE + axis]);
+    return selection;
+}
+
+static Node *with_selection(NodeSpec spec, UpdateMode mode, const Selection *selection) {
+    int64_t parameters[FIRST_STRIDE + MAX_AXES] = {mode, selection->outer_rank,
+                                                   selection->window.offset};
+    for (int axis = 0; axis < selection->window.rank; axis++)
+        parameters[FIRST_STRIDE + axis] = selection->window.strides[axis];
+    spec.parameter_count = FIRST_STRIDE + selection->window.rank;
     spec.parameters = parameters;
     return node_new(&spec);
 }
 
-Node *gather(Node *node, Node *positions, const Layout *window) {
-    Shape shape = shape_join(positions->shape, layout_shape(window));
-    return with_window((NodeSpec){&gather_primitive, node->dtype, shape, INPUTS(node, positions)},
-                       UPDATE_SET, window);
+Node *gather(Node *node, const Selection *selection) {
+    return with_selection((NodeSpec){&gather_primitive, node->dtype, selection_shape(selection),
+                                     INPUTS(node, selection->positions)},
+                          UPDATE_SET, selection);
 }
 
 Node *gather_along(Node *node, Node *indices, int axis) {
     Layout whole = layout_row_major(node->shape);
-    Node *positions = NULL;
-    for (int other = 0; other < whole.rank; other++) {
-        if (other == axis)
-            continue;
-        Shape line = shape_reduced(node->shape, ~only_axis(other), true);
-        accumulate(&positions, binary(OP_MUL, reshape(iota(whole.dims[other]), line),
-                                      constant_int(CT_I64, whole.strides[other])));
-    }
-    accumulate(&positions, binary(OP_MUL, indices, constant_int(CT_I64, whole.strides[axis])));
-    return gather(node, positions, &(Layout){0});
+    Selection selection = {0};
+    for (int other = 0; other < whole.rank; other++)
+        if (other != axis)
+            select_more(&selection,
+                        reshape(iota(whole.dims[other]),
+                                shape_reduced(node->shape, ~only_axis(other), true)),
+                        whole.strides[other]);
+    select_more(&selection, indices, whole.strides[axis]);
+    return gather(node, &selection);
 }
 
-Node *scatter(UpdateMode mode, Node *base, Node *positions, const Layout *window, Node *values) {
-    values = broadcast_to(values, shape_join(positions->shape, layout_shape(window)));
+Node *scatter(UpdateMode mode, Node *base, const Selection *selection, Node *values) {
+    values = broadcast_to(values, selection_shape(selection));
     if (values->size == 0)
         return base;
     if (mode == UPDATE_ADD && dtype_is(base->dtype, KIND_HALF))
-        return cast(scatter(mode, cast(base, CT_F32), positions, window, cast(values, CT_F32)),
+        return cast(scatter(mode, cast(base, CT_F32), selection, cast(values, CT_F32)),
                     base->dtype);
-    return with_window(
-        (NodeSpec){&scatter_primitive, base->dtype, base->shape, INPUTS(base, positions, values)},
-        mode, window);
+    return with_selection((NodeSpec){&scatter_primitive, base->dtype, base->shape,
+                                     INPUTS(base, selection->positions, values)},
+                          mode, selection);
 }
-
-/* A window is a list of runs of adjacent elements. */
-typedef struct {
-    char *array, *packed;
-    const int64_t *positions;
-    int64_t *starts;
-    int64_t run_count, run_length, element_bytes;
-} Windows;
 
 static Windows windows_of(const Call *call, char *array, char *packed) {
-    Layout window = window_of(call->node);
-    window = layout_coalesced(&window);
-    Windows windows = {array, packed, (const int64_t *)call->inputs[1], .run_length = 1};
-    if (window.rank > 0 && window.strides[window.rank - 1] == 1)
-        windows.run_length = window.dims[--window.rank];
-    windows.element_bytes = dtype_bytes(call->node->dtype);
-    windows.run_count = shape_size(layout_shape(&window));
-    windows.starts = SCRATCH(int64_t, windows.run_count);
-    for (int64_t run = 0; run < windows.run_count; run++)
-        windows.starts[run] = layout_locate(&window, run);
-    return windows;
-}
-
-static void copy_run(char *to, const char *from, int64_t bytes) {
-    if (bytes == 4)
-        memcpy(to, from, 4);
-    else if (bytes == 8)
-        memcpy(to, from, 8);
-    else
-        memcpy(to, from, (size_t)bytes);
-}
-
-static void gather_range(void *context, int64_t begin, int64_t end) {
-    const Windows windows = *(Windows *)context;
-    int64_t bytes = windows.run_length * windows.element_bytes;
-    char *to = windows.packed + begin * windows.run_count * bytes;
-    for (int64_t i = begin; i < end; i++)
-        for (int64_t run = 0; run < windows.run_count; run++, to += bytes)
-            copy_run(to,
-                     windows.array +
-                         (windows.positions[i] + windows.starts[run]) * windows.element_bytes,
-                     bytes);
+    const Node *node = call->node;
+    Selection selection = selection_of(node);
+    return (Windows){node->dtype,
+                     array,
+                     packed,
+                     node->inputs[0]->size,
+                     (const int64_t *)call->inputs[1],
+                     selection.positions->size,
+                     selection.window,
+                     selection.outer_rank};
 }
 
 static void run_gather(const Call *call) {
     Windows windows = windows_of(call, call->inputs[0], call->results[0]);
-    run_ranges(call->node->inputs[1]->size, windows.run_count * (4 + windows.run_length / 4),
-               gather_range, &windows);
+    gather_windows(&windows);
 }
 
-#define ADD_RUN(type) \
-    for (int64_t k = 0; k < count; k++) \
-    ((type *)to)[k] += ((const type *)from)[k]
-
-static void add_run(ct_dtype dtype, char *restrict to, const char *restrict from, int64_t count) {
-    if (dtype == CT_F32)
-        ADD_RUN(float);
-    else if (dtype == CT_F64)
-        ADD_RUN(double);
-    else if (dtype_bytes(dtype) == 8)
-        ADD_RUN(uint64_t);
-    else if (dtype_bytes(dtype) == 4)
-        ADD_RUN(uint32_t);
-    else if (dtype_bytes(dtype) == 2)
-        ADD_RUN(uint16_t);
-    else
-        ADD_RUN(uint8_t);
-}
-
-/* On one thread and in order, which settles what happens where windows meet. */
 static void run_scatter(const Call *call) {
-    const Node *node = call->node;
-    const Windows windows = windows_of(call, call->results[0], call->inputs[2]);
-    int64_t bytes = windows.run_length * windows.element_bytes;
-    const char *from = windows.packed;
-    for (int64_t i = 0; i < node->inputs[1]->size; i++) {
-        for (int64_t run = 0; run < windows.run_count; run++, from += bytes) {
-            char *to = windows.array +
-                       (windows.positions[i] + windows.starts[run]) * windows.element_bytes;
-            if (node->parameters[0] == UPDATE_ADD)
-                add_run(node->dtype, to, from, windows.run_length);
-            else
-                copy_run(to, from, bytes);
-        }
-    }
+    Windows windows = windows_of(call, call->results[0], call->inputs[2]);
+    scatter_windows(&windows, call->node->parameters[MODE] == UPDATE_ADD);
 }
 
 static Node *gather_jvp(Jvp *jvp) {
-    Layout window = window_of(jvp->node);
-    return jvp->tangents[0] ? gather(jvp->tangents[0], jvp->node->inputs[1], &window) : NULL;
+    Selection selection = selection_of(jvp->node);
+    return jvp->tangents[0] ? gather(jvp->tangents[0], &selection) : NULL;
 }
 
 static void gather_transpose(const Node *node, Node *cotangent, Node **const *sums) {
     if (sums[1])
         fail_not_linear("an index");
-    Layout window = window_of(node);
-    Node *base = *sums[0] ? *sums[0] : zeros(node->dtype, node->inputs[0]->shape);
-    *sums[0] = scatter(UPDATE_ADD, base, node->inputs[1], &window, cotangent);
+    Selection selection = selection_of(node);
+    *sums[0] = scatter(UPDATE_ADD, or_zeros(*sums[0], node->inputs[0]), &selection, cotangent);
 }
 
-/* Positions within a batch of arrays, each of the first input's size. */
-static Node *batched_positions(const Batch *batch) {
-    Node *positions = batched_input(batch, 1);
-    Node *starts =
-        binary(OP_MUL, iota(batch->size), constant_int(CT_I64, batch->node->inputs[0]->size));
-    Shape column = shape_reduced(positions->shape, ~only_axis(0), true);
-    return binary(OP_ADD, positions, reshape(starts, column));
+/* The batch becomes an outer axis if the positions are shared, and otherwise their first. Sets
+ * where it then stands among the packed axes. */
+static Selection batched_selection(const Batch *batch, bool array_is_batched, int *axis) {
+    Selection selection = selection_of(batch->node);
+    int64_t apart = batch->node->inputs[0]->size;
+    selection.positions = batch->inputs[1];
+    *axis = batch->batched[1] ? selection.outer_rank : 0;
+    if (!batch->batched[1]) {
+        selection.window = layout_batched(&selection.window, batch->size, apart);
+        selection.outer_rank++;
+    } else if (array_is_batched) {
+        select_more(&selection,
+                    reshape(iota(batch->size),
+                            shape_reduced(selection.positions->shape, ~only_axis(0), true)),
+                    apart);
+    }
+    return selection;
 }
 
 static Node *gather_batch(const Batch *batch) {
-    Layout window = window_of(batch->node);
-    return gather(batch->inputs[0], batch->batched[0] ? batched_positions(batch) : batch->inputs[1],
-                  &window);
+    int axis;
+    Selection selection = batched_selection(batch, batch->batched[0], &axis);
+    return move_axis(gather(batch->inputs[0], &selection), axis, 0);
 }
 
 static Node *scatter_jvp(Jvp *jvp) {
     const Node *node = jvp->node;
     Node *base = jvp->tangents[0], *values = jvp->tangents[2];
-    UpdateMode mode = (UpdateMode)node->parameters[0];
+    UpdateMode mode = (UpdateMode)node->parameters[MODE];
     if (!values && (!base || mode == UPDATE_ADD))
         return base;
-    ct_dtype dtype = tangent_dtype(node->dtype);
-    Layout window = window_of(node);
-    return scatter(mode, base ? base : zeros(dtype, node->shape), node->inputs[1], &window,
-                   values ? values : constant(dtype, 0));
+    Selection selection = selection_of(node);
+    return scatter(mode, or_zeros(base, node), &selection, or_zeros(values, node->inputs[2]));
 }
 
 /* Which of the values that a scatter sets are still there at its end. */
-static Node *survivors(const Node *node, const Layout *window) {
-    Node *positions = node->inputs[1];
-    Node *order = reshape(iota(positions->size), positions->shape);
-    for (int axis = 0; axis < window->rank; axis++)
+static Node *survivors(const Node *node, const Selection *selection) {
+    Node *order = reshape(iota(selection->positions->size), selection->positions->shape);
+    for (int axis = selection->outer_rank; axis < selection->window.rank; axis++)
         order = insert_axis(order, order->shape.rank);
-    Node *last = scatter(UPDATE_SET, empty(CT_I64, node->shape), positions, window, order);
-    return binary(OP_EQUAL, gather(last, positions, window), order);
+    return binary(
+        OP_EQUAL,
+        gather(scatter(UPDATE_SET, empty(CT_I64, node->shape), selection, order), selection),
+        order);
 }
 
 static void scatter_transpose(const Node *node, Node *cotangent, Node **const *sums) {
-    Node *positions = node->inputs[1];
-    Layout window = window_of(node);
-    bool sets = node->parameters[0] == UPDATE_SET;
+    Selection selection = selection_of(node);
+    bool sets = node->parameters[MODE] == UPDATE_SET;
     if (sums[2]) {
-        Node *values = gather(cotangent, positions, &window);
-        accumulate(sums[2],
-                   sets && positions->size > 1 ? masked(survivors(node, &window), values) : values);
+        Node *values = gather(cotangent, &selection);
+        accumulate(sums[2], sets && selection.positions->size > 1
+                                ? masked(survivors(node, &selection), values)
+                                : values);
     }
     if (sums[0])
-        accumulate(sums[0], sets ? scatter(UPDATE_SET, cotangent, positions, &window,
-                                           constant(node->dtype, 0))
-                                 : cotangent);
+        accumulate(sums[0],
+                   sets ? scatter(UPDATE_SET, cotangent, &selection, constant(node->dtype, 0))
+                        : cotangent);
 }
 
 static Node *scatter_batch(const Batch *batch) {
-    Layout window = window_of(batch->node);
-    return scatter((UpdateMode)batch->node->parameters[0], batched_input(batch, 0),
-                   batched_positions(batch), &window, batched_input(batch, 2));
+    int axis;
+    Selection selection = batched_selection(batch, true, &axis);
+    return scatter((UpdateMode)batch->node->parameters[MODE], batched_input(batch, 0), &selection,
+                   move_axis(batched_input(batch, 2), 0, axis));
 }
 
 static const Primitive gather_primitive = {.name = "gather",

@@ -125,7 +125,7 @@ Node *determinant_sign(Node *a);
 /* Both have rank 2 or more. Leading axes broadcast. */
 Node *matmul(Node *a, Node *b);
 
-/* ---- gather.c: windows at positions that are themselves an array ---- */
+/* ---- indices.c ---- */
 
 /* 0, 1, ..., as i64. */
 Node *iota(int64_t count);
@@ -134,13 +134,26 @@ Node *diagonal_mask(ScalarOp op, int64_t rows, int64_t columns, int64_t k);
 /* As i64 in [0, length); with `wrap`, negative ones count from the end. Running it fails on any
  * other, in the name of `op`, which must be static. */
 Node *checked_index(Node *indices, int64_t length, bool wrap, const char *op);
-/* The window moved by each of the i64 row-major `positions`; the result has their axes, then its.
- */
-Node *gather(Node *node, Node *positions, const Layout *window);
+
+/* ---- gather.c: windows at positions that are themselves an array ---- */
+
+/* A window, moved by each of some i64 row-major positions. What it selects has the window's first
+ * `outer_rank` axes, then the positions' axes, then the window's others. */
+typedef struct {
+    Node *positions;
+    Layout window;
+    int outer_rank;
+} Selection;
+
+static inline void select_more(Selection *selection, Node *indices, int64_t stride) {
+    accumulate(&selection->positions, binary(OP_MUL, indices, constant_int(CT_I64, stride)));
+}
+Shape selection_shape(const Selection *selection);
+Node *gather(Node *node, const Selection *selection);
 /* NumPy's take_along_axis, on i64 indices that are in range. */
 Node *gather_along(Node *node, Node *indices, int axis);
-/* The reverse, by UPDATE_SET or UPDATE_ADD. Where windows meet, the last one set wins. */
-Node *scatter(UpdateMode mode, Node *base, Node *positions, const Layout *window, Node *values);
+/* By UPDATE_SET or UPDATE_ADD. Where windows meet, the last one set wins. */
+Node *scatter(UpdateMode mode, Node *base, const Selection *selection, Node *values);
 
 /* ---- random.c ---- */
 

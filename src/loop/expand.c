@@ -24,6 +24,9 @@ static const struct {
 } inline_formulas[] = {
     {OP_ABS, false, "from_bits(bits(a) & !bits(-0.0))"},
     {OP_COPYSIGN, false, "from_bits(bits(abs(a)) | bits(b) & bits(-0.0))"},
+    /* Setting every bit makes a NaN in one instruction, where keeping it takes a blend. */
+    {OP_MAXIMUM, false, "from_bits(isnan(a) ? !bits(0) : bits(larger(a, b)))"},
+    {OP_MINIMUM, false, "from_bits(isnan(a) ? !bits(0) : bits(smaller(a, b)))"},
     /* Scaling in two steps reaches subnormals and infinity. */
     {OP_EXP, true,
      "x = smaller(89, larger(-104, a));" SPLIT_EXPONENT "i = bits(m) << 23; h = bits(m) >> 1 << 23;"

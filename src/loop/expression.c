@@ -99,6 +99,9 @@ const char *c_value(const Emitter *emitter, const IrInst *inst) {
 }
 
 static const char *convert(const Emitter *emitter, const char *vector, IrType from, IrType to) {
+    const char *widening = c_widening(emitter, from, to);
+    if (widening)
+        return format_text("%s(%s)", widening, vector);
     return from.dtype == to.dtype
                ? vector
                : format_text("__builtin_convertvector(%s, %s)", vector, c_type(emitter, to));

@@ -17,6 +17,8 @@ const char *c_type(const Emitter *emitter, IrType type);
 const char *c_value(const Emitter *emitter, const IrInst *inst);
 /* For any instruction but a construct or a jump. */
 const char *c_expression(const Emitter *emitter, const IrInst *inst);
+/* A function that converts vectors better than the compiler would, or NULL. */
+const char *c_widening(const Emitter *emitter, IrType from, IrType to);
 /* For an IR_APPLY that is no C operator. */
 const char *c_math_call(const Emitter *emitter, const IrInst *inst);
 

@@ -1,18 +1,6 @@
 /* Indexing by arrays. */
 #include "ops/arguments.h"
 
-/* What gather and scatter take, and where NumPy puts the positions' axes among the window's. */
-typedef struct {
-    Node *positions;
-    Layout window;
-    int axes_before;
-} Selection;
-
-static void add_positions(Selection *selection, Node *indices, int64_t stride) {
-    selection->positions =
-        sum_of(selection->positions, binary(OP_MUL, indices, constant_int(CT_I64, stride)));
-}
-
 /* `indices` has an entry for each axis; NULL takes all of it. */
 static Selection select_by(const Node *node, Node *const *indices) {
     Layout whole = layout_row_major(node->shape);
@@ -23,30 +11,13 @@ static Selection select_by(const Node *node, Node *const *indices) {
             continue;
         }
         /* Index arrays that are not all adjacent put their axes first. */
-        selection.axes_before = !selection.positions ? axis
-                                : indices[axis - 1]  ? selection.axes_before
-                                                     : 0;
-        add_positions(&selection, indices[axis], whole.strides[axis]);
+        selection.outer_rank = !selection.positions ? axis
+                               : indices[axis - 1]  ? selection.outer_rank
+                                                    : 0;
+        select_more(&selection, indices[axis], whole.strides[axis]);
     }
     if (!selection.positions)
         selection.positions = constant(CT_I64, 0);
-    return selection;
-}
-
-/* Makes the window's leading axes part of the positions, which puts them in NumPy's order and lets
- * the copy run along memory. */
-static Selection in_result_order(Selection selection) {
-    Layout window = selection.window;
-    Shape rest = shape_reduced(selection.positions->shape, ~(AxisSet)0, true);
-    for (int axis = selection.axes_before - 1; axis >= 0; axis--) {
-        add_positions(&selection,
-                      reshape(iota(window.dims[axis]), shape_insert(rest, 0, window.dims[axis])),
-                      window.strides[axis]);
-        rest = shape_insert(rest, 0, 1);
-    }
-    selection.window =
-        layout_of(shape_part(layout_shape(&window), selection.axes_before, window.rank),
-                  window.offset, window.strides + selection.axes_before);
     return selection;
 }
 
@@ -58,12 +29,12 @@ static Selection select_by_list(const Node *node, const Value *value) {
     for (int axis = 0; axis < list->count; axis++)
         if (list->items[axis])
             indices[axis] = checked_indices(list->items[axis], node_dim(node, axis), true);
-    return in_result_order(select_by(node, indices));
+    return select_by(node, indices);
 }
 
 static Array gathered(Array array, Selection selection) {
     EACH_PART (array, part)
-        *part = gather(*part, selection.positions, &selection.window);
+        *part = gather(*part, &selection);
     return array;
 }
 
@@ -78,12 +49,9 @@ ct_val ct_gather(ct_val v, ct_val indices) {
 static Array scattered(UpdateMode mode, Array array, const Value *value, Selection selection) {
     if (mode == UPDATE_ADD && array.real->dtype == CT_BOOL)
         fail("cannot add to %s; cast it to a number type", array_text(array));
-    Array values =
-        operand_fitted(value, array_dtype(array),
-                       shape_join(selection.positions->shape, layout_shape(&selection.window)));
+    Array values = operand_fitted(value, array_dtype(array), selection_shape(&selection));
     for (int p = 0; p < 2 && array.parts[p]; p++)
-        array.parts[p] =
-            scatter(mode, array.parts[p], selection.positions, &selection.window, values.parts[p]);
+        array.parts[p] = scatter(mode, array.parts[p], &selection, values.parts[p]);
     return array;
 }
 
@@ -116,7 +84,7 @@ static Selection select_block(const Node *node, const Value *corner, Shape block
             checked_indices(starts->items[axis], whole.dims[axis] - block.dims[axis] + 1, false);
         if (start->shape.rank > 0)
             fail("start %d is %s; pass one integer", axis, value_text(starts->items[axis]));
-        add_positions(&selection, start, whole.strides[axis]);
+        select_more(&selection, start, whole.strides[axis]);
     }
     return selection;
 }
@@ -144,7 +112,7 @@ static Array take(Array array, const Value *given, int given_axis) {
     int axis = checked_axis(array.real, given_axis);
     Node *indices[MAX_AXES] = {0};
     indices[axis] = checked_indices(given, node_dim(array.real, axis), true);
-    return gathered(array, in_result_order(select_by(array.real, indices)));
+    return gathered(array, select_by(array.real, indices));
 }
 
 ct_val ct_take(ct_val v, ct_val indices, int axis) {
