@@ -33,11 +33,13 @@ test:
 	@$(call build,$(BUILD)/sanitized,$(SANITIZED))
 	@$(call check,$(BUILD)/sanitized)
 
+# With WORKLOADS="mlp lstm", just those, and not the table of single ops.
 bench:
 	@scripts/packages.sh library examples python
-	@$(call build,$(BUILD),-DCOTAN_EXAMPLES=ON,bench_arrays)
+	@$(call build,$(BUILD),-DCOTAN_EXAMPLES=ON,bench_arrays bench_ops)
 	@scripts/python.sh "$(BUILD)/peers" bench/requirements.txt
 	@"$(BUILD)/peers/bin/python" bench/compare.py "$(BUILD)/bench/bench_arrays" $(WORKLOADS)
+	@$(if $(WORKLOADS),,"$(BUILD)/peers/bin/python" bench/ops.py "$(BUILD)/bench/bench_ops")
 
 # Compares values and derivatives with JAX's.
 oracle: all

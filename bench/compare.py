@@ -2,7 +2,7 @@
 
     compare.py BENCH_ARRAYS [WORKLOAD ...]
 
-It exits with 1 if any loss or derivative disagrees, or if no peer could run a workload.
+It exits with 1 if any loss or derivative disagrees, or if Cotan, JAX or PyTorch fails.
 """
 
 import math
@@ -27,6 +27,7 @@ TOLERANCE = 2e-4
 class Run:
     seconds: float
     first_call: float
+    memory: float
     results: NDArray[np.float64]
 
 
@@ -40,8 +41,8 @@ def run(command: list[str], folder: Path) -> Run | None:
         cause = (done.stderr.strip().splitlines() or [f"exit status {done.returncode}"])[-1]
         print(f"{' '.join(command[-2:])} failed: {cause[:150]}", file=sys.stderr)
         return None
-    seconds, first_call = map(float, done.stdout.split()[-2:])
-    return Run(seconds, first_call, np.fromfile(results))
+    seconds, first_call, memory = map(float, done.stdout.split()[-3:])
+    return Run(seconds, first_call, memory, np.fromfile(results))
 
 
 def disagreement(ours: NDArray[np.float64], theirs: NDArray[np.float64]) -> float:
@@ -75,44 +76,86 @@ def measure(program: str, workload: str) -> dict[str, Run]:
     return {name: found for name, found in runs.items() if found}
 
 
+@dataclass
+class Outcome:
+    workload: str
+    runs: dict[str, Run]
+
+    def peer_runs(self) -> list[Run]:
+        return [self.runs[name] for name in peers.PEERS if name in self.runs]
+
+    def is_complete(self) -> bool:
+        return {"cold", "cotan", "lazy", "jax", "torch"} <= self.runs.keys()
+
+    def ratio(self) -> float:
+        return min(run.seconds for run in self.peer_runs()) / self.runs["cotan"].seconds
+
+    def lazy_ratio(self) -> float:
+        return self.runs["torch"].seconds / self.runs["lazy"].seconds
+
+    def difference(self) -> float:
+        """From JAX's and PyTorch's results."""
+        return max(
+            disagreement(self.runs[ours].results, self.runs[theirs].results)
+            for ours in ("cotan", "lazy")
+            for theirs in ("jax", "torch")
+        )
+
+
+def print_steady_state(title: str, outcomes: list[Outcome]) -> None:
+    names = ["cotan", *peers.PEERS]
+    rows = [
+        [
+            o.workload,
+            *(duration(o.runs[name].seconds) if name in o.runs else "-" for name in names),
+            f"{o.ratio():.2f}x",
+            duration(o.runs["lazy"].seconds),
+            f"{o.lazy_ratio():.2f}x",
+            f"{o.difference():.0e}" + " DISAGREES" * (o.difference() > TOLERANCE),
+        ]
+        for o in outcomes
+    ]
+    compiled = statistics.geometric_mean(o.ratio() for o in outcomes)
+    lazy = statistics.geometric_mean(o.lazy_ratio() for o in outcomes)
+    rows.append(["geometric mean", *[""] * len(names), f"{compiled:.2f}x", "", f"{lazy:.2f}x", ""])
+    print_table([title, *names, "best / cotan", "uncompiled", "torch / that", "difference"], rows)
+
+
+def print_start_and_memory(outcomes: list[Outcome]) -> None:
+    header = ["First call", "empty cache", "warm cache", "jax", "MB added: cotan", "least of a peer"]
+    rows = [
+        [
+            o.workload,
+            *(duration(o.runs[name].first_call) for name in ("cold", "cotan", "jax")),
+            f"{o.runs['cotan'].memory / 1e6:.1f}",
+            f"{min(run.memory for run in o.peer_runs()) / 1e6:.1f}",
+        ]
+        for o in outcomes
+    ]
+    print_table(header, rows)
+
+
+def print_chart(outcomes: list[Outcome]) -> None:
+    """On a logarithmic scale, where one doubling is ten columns."""
+    print("\nSpeed over the best peer")
+    print(f"{'':17}" + "".join(f"{2**k}x".ljust(10) for k in range(5)))
+    for o in outcomes:
+        bar = "█" * max(round(10 * math.log2(o.ratio())), 0)
+        print(f"{o.workload:17}{bar} {o.ratio():.1f}x")
+
+
 def main(program: str, *chosen: str) -> int:
-    steady, lazy, first = [], [], []
-    steady_ratios, lazy_ratios = [], []
-    agreed = True
+    attempts = []
     for workload in chosen or peers.WORKLOADS:
         print(f"Running {workload}", file=sys.stderr, flush=True)
-        runs = measure(program, workload)
-        others = {name: runs[name] for name in peers.PEERS if name in runs}
-        if not others or not {"cold", "cotan", "lazy"} <= runs.keys():
-            agreed = False
-            continue
-        error = max(
-            disagreement(runs[ours].results, other.results)
-            for ours in ("cotan", "lazy")
-            for other in others.values()
-        )
-        agreed &= error <= TOLERANCE
-        steady_ratios.append(min(r.seconds for r in others.values()) / runs["cotan"].seconds)
-        times = [duration(runs[n].seconds) if n in runs else "-" for n in ("cotan", *peers.PEERS)]
-        verdict = f"{error:.0e}" + ("" if error <= TOLERANCE else " DISAGREES")
-        steady.append([workload, *times, f"{steady_ratios[-1]:.2f}x", verdict])
-        if "torch" in runs:
-            lazy_ratios.append(runs["torch"].seconds / runs["lazy"].seconds)
-            lazy.append([workload, duration(runs["lazy"].seconds), f"{lazy_ratios[-1]:.2f}x"])
-        calls = [
-            duration(runs[n].first_call) if n in runs else "-" for n in ("cold", "cotan", "jax")
-        ]
-        first.append([workload, *calls])
-
-    if steady:
-        mean = f"{statistics.geometric_mean(steady_ratios):.2f}x"
-        steady.append(["geometric mean", *[""] * (len(peers.PEERS) + 1), mean, ""])
-        print_table(["Workload", "Cotan", *peers.PEERS, "Best peer / Cotan", "Difference"], steady)
-        print_table(["First call", "Cotan, empty cache", "Cotan, warm cache", "jax"], first)
-    if lazy:
-        lazy.append(["geometric mean", "", f"{statistics.geometric_mean(lazy_ratios):.2f}x"])
-        print_table(["Without ct_compile", "Cotan", "torch / Cotan"], lazy)
-    return 0 if agreed else 1
+        attempts.append(Outcome(workload, measure(program, workload)))
+    outcomes = [o for o in attempts if o.is_complete()]
+    for title, group in (("Workload", peers.TUNED), ("Other fields", peers.OTHER_FIELDS)):
+        if members := [o for o in outcomes if peers.WORKLOADS[o.workload] in group]:
+            print_steady_state(title, members)
+    print_start_and_memory(outcomes)
+    print_chart(outcomes)
+    return int(len(outcomes) < len(attempts) or any(o.difference() > TOLERANCE for o in outcomes))
 
 
 if __name__ == "__main__":

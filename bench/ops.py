@@ -193,8 +193,8 @@ def main(program: str, *chosen: str) -> int:
     table = [row for family in chosen or FAMILIES for row in compare_family(program, family, ratios)]
     print_table(["Best peer / Cotan", "", "Elements", *COLUMNS], table)
     slow, wrong = sum(ratio < 0.8 for ratio in ratios), sum(map(math.isnan, ratios))
-    mean = np.exp(np.nanmean(np.log(ratios)))
-    print(f"\n{len(ratios)} cells: geometric mean {mean:.2f}x, {slow} below 0.8x, {wrong} disagree")
+    median = np.nanmedian(ratios)
+    print(f"\n{len(ratios)} cells: median {median:.2f}x, {slow} below 0.8x, {wrong} disagree")
     return int(wrong > 0)
 
 

@@ -400,27 +400,26 @@ def resident_bytes(field: str) -> int:
     return 1024 * int(Path("/proc/self/status").read_text().split(field)[1].split()[0])
 
 
-def added_memory(call: Callable[[], Any]) -> int:
-    """Of a function that is already compiled, after freed memory has gone back to the system."""
+def start_counting_memory() -> int:
     ctypes.CDLL(None).malloc_trim(0)
     Path("/proc/self/clear_refs").write_text("5")
-    before = resident_bytes("VmRSS:")
-    for _ in range(3):
-        call()
-    return resident_bytes("VmHWM:") - before
+    return resident_bytes("VmRSS:")
+
+
+def prepare(peer: Peer, problem: Problem) -> Callable[[], Any]:
+    w = [peer.array(parameter) for parameter in problem.parameters]
+    function = problem.function
+    whole = peer.value_and_grad(function, w) if problem.is_loss else peer.compile(function)
+    return lambda: peer.wait(whole(w))
 
 
 def main(name: str, workload: str, results: str = "") -> None:
     peer = PEERS[name]()
-    problem = WORKLOADS[workload](peer)
-    w = [peer.array(parameter) for parameter in problem.parameters]
-    function = problem.function
-    whole = peer.value_and_grad(function, w) if problem.is_loss else peer.compile(function)
-
-    def call() -> Any:
-        return peer.wait(whole(w))
-
-    print(*measure(call, 1), added_memory(call))
+    # The runtime's own start counts toward neither the first call nor the memory.
+    prepare(peer, Problem(lambda w: (w[0] @ w[0]).sum(), [fill((256, 256), 0)]))()
+    call = prepare(peer, WORKLOADS[workload](peer))
+    before = start_counting_memory()
+    print(*measure(call, 1), resident_bytes("VmHWM:") - before)
     if results:
         loss, derivatives = call()
         np.concatenate([as_doubles(x) for x in (loss, *derivatives)]).tofile(results)

@@ -9,6 +9,7 @@ static const Primitive scan_primitive;
 
 Node **scan_end(Body *body, int64_t length, int flags) {
     int carries = body->carries.count, count = carries + body->outputs.count;
+    body->trace->repeats = length > 1;
     Node *node = body_end(body, (NodeSpec){.primitive = &scan_primitive,
                                            PARAMETERS(carries, body->items.count, length, flags),
                                            .result_count = count});

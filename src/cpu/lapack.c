@@ -27,14 +27,14 @@ bool factor_cholesky(ct_dtype dtype, int n, void *a) {
 }
 
 void solve_by_triangle(ct_dtype dtype, Triangle triangle, int n, int columns, const void *a,
-                       void *b) {
+                       void *b, int row_stride) {
     enum CBLAS_UPLO half = triangle.upper ? CblasUpper : CblasLower;
     enum CBLAS_TRANSPOSE transpose = triangle.transposed ? CblasTrans : CblasNoTrans;
     enum CBLAS_DIAG diagonal = triangle.unit_diagonal ? CblasUnit : CblasNonUnit;
     if (dtype == CT_F32)
         cblas_strsm(CblasRowMajor, CblasLeft, half, transpose, diagonal, n, columns, 1, a, n, b,
-                    columns);
+                    row_stride);
     else
         cblas_dtrsm(CblasRowMajor, CblasLeft, half, transpose, diagonal, n, columns, 1, a, n, b,
-                    columns);
+                    row_stride);
 }

@@ -17,6 +17,6 @@ typedef struct {
 
 /* Overwrites the n by `columns` matrix `b` with the solution. */
 void solve_by_triangle(ct_dtype dtype, Triangle triangle, int n, int columns, const void *a,
-                       void *b);
+                       void *b, int row_stride);
 
 #endif

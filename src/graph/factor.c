@@ -16,36 +16,52 @@ static int64_t matrix_bytes(const Node *node) {
     return node_dim(node, -2) * node_dim(node, -1) * dtype_bytes(node->dtype);
 }
 
+/* Some columns of one matrix of the result, which start as a copy of the first input's. */
+typedef struct {
+    int64_t index;
+    char *start;
+    int columns;
+} Piece;
+
 typedef struct {
     const Call *call;
-    void (*run)(const Call *call, int64_t index, char *result);
+    void (*run)(const Call *call, Piece piece);
+    int64_t pieces; /* of each matrix */
 } Matrices;
 
-/* Each result starts as a copy of the first input's matrix. */
-static void run_matrices(void *context, int64_t begin, int64_t end) {
+static void run_pieces(void *context, int64_t begin, int64_t end) {
     const Matrices *matrices = context;
     const Call *call = matrices->call;
-    int64_t bytes = matrix_bytes(call->node->inputs[0]);
+    const Node *input = call->node->inputs[0];
+    int64_t columns = node_dim(input, -1), bytes = dtype_bytes(input->dtype);
     blas_enter();
     for (int64_t i = begin; i < end; i++) {
-        char *result = call->results[0] + i * matrix_bytes(call->node);
-        memcpy(result, call->inputs[0] + i * bytes, (size_t)bytes);
-        matrices->run(call, i, result);
+        int64_t index = i / matrices->pieces,
+                first = i % matrices->pieces * columns / matrices->pieces;
+        Piece piece = {index, call->results[0] + index * matrix_bytes(call->node) + first * bytes,
+                       (int)((i % matrices->pieces + 1) * columns / matrices->pieces - first)};
+        cpu_kernels()->copy(
+            (Matrix){piece.start, columns, 1},
+            (Matrix){call->inputs[0] + index * matrix_bytes(input) + first * bytes, columns, 1},
+            node_dim(input, -2), piece.columns, bytes);
+        matrices->run(call, piece);
     }
     blas_leave();
 }
 
-static void for_each_matrix(const Call *call, void (*run)(const Call *, int64_t, char *)) {
+static void for_each_matrix(const Call *call, void (*run)(const Call *, Piece), bool by_columns) {
     int64_t rows = node_dim(call->node, -2), columns = node_dim(call->node, -1);
     if (MAX(rows, columns) > INT_MAX)
         fail("%s is too large for LAPACK; solve for fewer columns at once", node_text(call->node));
-    run_ranges(call->node->size / (rows * columns), 1000 + rows * rows * columns / 8, run_matrices,
-               &(Matrices){call, run});
+    int64_t count = call->node->size / (rows * columns), cycles = 1000 + rows * rows * columns / 8;
+    int64_t parts = parts_for(cycles),
+            pieces = by_columns ? MAX(1, MIN(parts / count, columns / 16)) : 1;
+    run_ranges(count * pieces, cycles / pieces, run_pieces, &(Matrices){call, run, pieces});
 }
 
 /* The factors, and below them a row of the pivots, which any float holds exactly. */
-static void factor_one(const Call *call, int64_t index, char *result) {
-    (void)index;
+static void factor_one(const Call *call, Piece piece) {
+    char *result = piece.start;
     ct_dtype dtype = call->node->dtype;
     int n = (int)node_dim(call->node, -1);
     char *row = result + matrix_bytes(call->node->inputs[0]);
@@ -58,7 +74,7 @@ static void factor_one(const Call *call, int64_t index, char *result) {
     }
 }
 
-static void run_lu(const Call *call) { for_each_matrix(call, factor_one); }
+static void run_lu(const Call *call) { for_each_matrix(call, factor_one, false); }
 
 static Node *lu(Node *a) {
     Shape shape = shape_with(a->shape, a->shape.rank - 2, node_dim(a, -1) + 1);
@@ -82,44 +98,42 @@ Node *solve_triangular(Node *a, Node *b, bool upper, bool unit_diagonal) {
     return solve_with((upper ? UPPER : 0) | (unit_diagonal ? UNIT_DIAGONAL : 0), b, a, a);
 }
 
-static void swap_rows(const Node *node, char *matrix, const char *pivots, bool backwards) {
-    int64_t n = node_dim(node, -2), bytes = node_dim(node, -1) * dtype_bytes(node->dtype);
+static void swap_rows(const Node *node, Piece x, const char *pivots, bool backwards) {
+    int64_t n = node_dim(node, -2), bytes = dtype_bytes(node->dtype),
+            row_bytes = node_dim(node, -1) * bytes;
     for (int64_t step = 0; step < n; step++) {
         int64_t i = backwards ? n - 1 - step : step;
-        Element pivot = element_load(node->dtype, pivots + i * dtype_bytes(node->dtype));
-        char *first = matrix + i * bytes,
-             *second = matrix + (int64_t)element_to_double(node->dtype, pivot) * bytes;
-        for (int64_t k = 0; k < bytes; k++) {
-            char kept = first[k];
-            first[k] = second[k], second[k] = kept;
+        int64_t other =
+            (int64_t)element_to_double(node->dtype, element_load(node->dtype, pivots + i * bytes));
+        char *restrict first = x.start + i * row_bytes, *restrict second =
+                                                            x.start + other * row_bytes;
+        for (int64_t k = 0; k < x.columns * bytes && other != i; k += 4) {
+            char kept[4];
+            memcpy(kept, first + k, 4), memcpy(first + k, second + k, 4),
+                memcpy(second + k, kept, 4);
         }
     }
 }
 
-static void solve_one(const Call *call, int64_t index, char *x) {
+static void solve_one(const Call *call, Piece x) {
     const Node *node = call->node;
     int64_t flags = node->parameters[0];
-    int n = (int)node_dim(node, -2), columns = (int)node_dim(node, -1);
-    const char *factors = call->inputs[1] + index * matrix_bytes(node->inputs[1]);
-    bool transposed = flags & TRANSPOSED;
-    if (!(flags & BY_LU)) {
-        solve_by_triangle(node->dtype, (Triangle){flags & UPPER, flags & UNIT_DIAGONAL, transposed},
-                          n, columns, factors, x);
-        return;
-    }
+    const char *factors = call->inputs[1] + x.index * matrix_bytes(node->inputs[1]);
     const char *pivots = factors + matrix_bytes(node->inputs[2]);
-    if (transposed)
+    bool by_lu = flags & BY_LU, transposed = flags & TRANSPOSED;
+    if (by_lu && transposed)
         swap_rows(node, x, pivots, false);
-    for (int pass = 0; pass < 2; pass++) {
-        bool upper = pass != transposed;
-        solve_by_triangle(node->dtype, (Triangle){upper, upper, transposed}, n, columns, factors,
-                          x);
+    for (int pass = 0; pass <= by_lu; pass++) {
+        bool upper = by_lu ? pass != transposed : flags & UPPER;
+        solve_by_triangle(
+            node->dtype, (Triangle){upper, by_lu ? upper : flags & UNIT_DIAGONAL, transposed},
+            (int)node_dim(node, -2), x.columns, factors, x.start, (int)node_dim(node, -1));
     }
-    if (!transposed)
+    if (by_lu && !transposed)
         swap_rows(node, x, pivots, true);
 }
 
-static void run_solve(const Call *call) { for_each_matrix(call, solve_one); }
+static void run_solve(const Call *call) { for_each_matrix(call, solve_one, true); }
 
 static Node *triangle_of(Node *matrix, bool upper, bool strict) {
     int64_t n = node_dim(matrix, -1);
@@ -166,8 +180,8 @@ static const Primitive solve_primitive = {.name = "solve",
                                           .batch = solve_batch,
                                           .run = run_solve};
 
-static void cholesky_one(const Call *call, int64_t index, char *result) {
-    (void)index;
+static void cholesky_one(const Call *call, Piece piece) {
+    char *result = piece.start;
     ct_dtype dtype = call->node->dtype;
     int64_t n = node_dim(call->node, -1), bytes = dtype_bytes(dtype);
     if (!factor_cholesky(dtype, (int)n, result))
@@ -176,7 +190,7 @@ static void cholesky_one(const Call *call, int64_t index, char *result) {
         memset(result + (row * n + row + 1) * bytes, 0, (size_t)((n - row - 1) * bytes));
 }
 
-static void run_cholesky(const Call *call) { for_each_matrix(call, cholesky_one); }
+static void run_cholesky(const Call *call) { for_each_matrix(call, cholesky_one, false); }
 
 Node *cholesky(Node *a) {
     return node_new(&(NodeSpec){&cholesky_primitive, a->dtype, a->shape, INPUTS(a)});

@@ -160,6 +160,7 @@ typedef struct Trace {
     struct Trace *outer;
     uint64_t serial;
     bool running;
+    bool repeats; /* its graph will run many times, so what does not change belongs outside it */
     bool misread; /* someone asked for the value of one of its placeholders */
 } Trace;
 

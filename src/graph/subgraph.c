@@ -1,5 +1,7 @@
 #include "graph/subgraph.h"
 
+#include "graph/primitives.h"
+
 static void finish_subgraph(Object *object) {
     Subgraph *subgraph = (Subgraph *)object;
     for (int i = 0; i < subgraph->walk.count; i++)
@@ -13,6 +15,21 @@ static const Class subgraph_class = {finish_subgraph};
 
 static bool is_from_outside(const Node *node, uint64_t trace_serial) {
     return node->data || node->serial < trace_serial;
+}
+
+/* A transposed matrix counts as work: as an argument it is laid out once, and not for each product.
+ */
+static bool is_worth_hoisting(const Node *node, uint64_t trace_serial) {
+    if (is_from_outside(node, trace_serial))
+        return true;
+    Form form = node->primitive->form;
+    bool is_work = form == FORM_MAP || form == FORM_REDUCE || form == FORM_PRODUCT ||
+                   form == FORM_RESULT || (form == FORM_CALL && !node->result_count) ||
+                   (node->shape.rank >= 2 && is_transposed(node));
+    bool grows = form == FORM_MAP || form == FORM_VIEW;
+    for (int i = 0; i < node->input_count; i++)
+        grows &= node->inputs[i]->size < node->size;
+    return node->trace < trace_serial && is_work && !grows;
 }
 
 static Node **rebuild(const Walk *walk, const int *parameter_of, Node *const *arguments,
@@ -49,7 +66,8 @@ static Digest digest_subgraph(const Subgraph *subgraph) {
 Subgraph *subgraph_capture(const Trace *trace, Node *const *parameters, int parameter_count,
                            Node *const *outputs, int output_count, NodeList *captured) {
     require_unread(trace);
-    Walk walk = walk_graph(outputs, output_count, is_from_outside, trace->serial);
+    Walk walk = walk_graph(outputs, output_count,
+                           trace->repeats ? is_worth_hoisting : is_from_outside, trace->serial);
     Subgraph *subgraph = object_new(&subgraph_class, sizeof(Subgraph));
     Arena *arena = &subgraph->arena;
     int *parameter_of = ARENA_NEW(arena, int, walk.count);

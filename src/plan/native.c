@@ -8,7 +8,12 @@
 #include <stdlib.h>
 
 /* Bounds the compiler's time. Past it, the cheapest nests stay on the precompiled kernels. */
-enum { MOST_COMPILED_STEPS = 12000, FEWEST_HOT_CYCLES = 2000, LONG_COPY = 256 };
+enum {
+    MOST_COMPILED_STEPS = 12000,
+    FEWEST_HOT_CYCLES = 2000,
+    CYCLES_A_BLOCK = 100,
+    LONG_COPY = 256
+};
 
 /* Shares of the plan's time: below the first a nest is not compiled, and above the second it is
  * hot. */
@@ -54,7 +59,9 @@ void plan_native_code(const Planner *planner) {
     for (int g = 0; g < plan->group_count; g++) {
         for (int s = 0; s < plan->groups[g].stage_count; s++) {
             Stage *stage = &plan->groups[g].stages[s];
-            double cycles = (double)draft_in_group(planner, g, s)->cycles;
+            int64_t blocks = DIVIDE_UP(plan->groups[g].units, plan->groups[g].block);
+            double cycles =
+                (double)(draft_in_group(planner, g, s)->cycles + blocks * CYCLES_A_BLOCK);
             total += cycles;
             if (stage->kind != STAGE_NEST || is_plain_copy(&stage->nest))
                 continue;
