@@ -136,6 +136,8 @@ CT_API ct_val ct_from_double(double number);
 CT_API ct_val ct_from_int(int64_t number);
 CT_API ct_val ct_from_uint(uint64_t number);
 CT_API ct_val ct_from_bool(bool truth);
+/* Beside f64 it gives c128, and beside any other real array c64. It needs a scope. */
+CT_API ct_val ct_from_complex(double real, double imaginary);
 
 /* ---- Random numbers ---- */
 
@@ -193,7 +195,7 @@ typedef enum {
     CT_KIND_ERROR
 } ct_kind;
 
-/* CT_NONE, CT_LIST(a, b) and CT_DICT("k", v). The macros take up to 64 items or 32 entries. A
+/* CT_NONE, CT_LIST(a, b) and CT_DICT("k", v). The macros take 1 to 64 items or 1 to 32 entries. A
  * dict copies its keys, and orders its entries by them. */
 CT_API ct_val ct_none(void);
 CT_API ct_val ct_list(size_t count, const ct_val *items);
@@ -216,7 +218,8 @@ CT_API ct_val ct_paths(ct_val tree);
 CT_API ct_val ct_map(ct_fn f, ct_val tree, ct_val data);
 
 /* Marks each array of a tree as frozen, or not. In `x`, a frozen array may be of any dtype, and its
- * gradient is a frozen zero that takes no memory. Ops that map over a tree keep the mark. */
+ * gradient is a frozen zero that takes no memory. Ops that map over a tree keep the mark, and do
+ * not make frozen integers floating. */
 CT_API ct_val ct_freeze(ct_val tree);
 CT_API ct_val ct_thaw(ct_val tree);
 /* 1 or 0 for an array; -1 on failure. */
@@ -640,6 +643,7 @@ template <class... T> ct_val ct_dict_(T... pairs) {
 }
 }
 
+#define CT_OP_(function) function
 #define CT_VAL(v) ct_val_(v)
 #define CT_AS_AXES_(axes) ct_axes_(axes)
 #define CT_SHAPE(...) ct_shape_(__VA_ARGS__)
@@ -653,25 +657,33 @@ template <class... T> ct_val ct_dict_(T... pairs) {
 #define CT_PASTED_(a, b) a##b
 
 /* clang-format off */
-#define CT_TO_VAL_(v) _Generic((v), \
-    ct_val: ct_same_val_, bool: ct_from_bool, \
+#ifdef __STDC_NO_COMPLEX__
+#define CT_COMPLEX_CASES_
+#else
+static inline ct_val ct_from_c99_(double _Complex z) {
+    union { double _Complex whole; double parts[2]; } number = {z};
+    return ct_from_complex(number.parts[0], number.parts[1]);
+}
+#define CT_COMPLEX_CASES_ float _Complex: ct_from_c99_, double _Complex: ct_from_c99_,
+#endif
+#define CT_TO_VAL_(v) _Generic((v), ct_val: ct_same_val_, bool: ct_from_bool, CT_COMPLEX_CASES_ \
     float: ct_from_double, double: ct_from_double, long double: ct_from_double, \
-    unsigned long: ct_from_uint, unsigned long long: ct_from_uint, unsigned: ct_from_int, \
-    char: ct_from_int, signed char: ct_from_int, unsigned char: ct_from_int, \
-    short: ct_from_int, unsigned short: ct_from_int, \
-    int: ct_from_int, long: ct_from_int, long long: ct_from_int)(v)
+    unsigned long: ct_from_uint, unsigned long long: ct_from_uint, default: ct_from_int)(v)
 #define CT_AS_AXES_(axes) _Generic((axes), ct_axes: ct_same_axes_, default: ct_one_axis_)(axes)
 #define ct_keep(v) _Generic((v), ct_fn: ct_keep_fn, default: ct_keep)(v)
 #define ct_drop(v) _Generic((v), ct_fn: ct_drop_fn, default: ct_drop)(v)
 #define ct_error(v) _Generic((v), ct_fn: ct_error_fn, default: ct_error)(v)
 
-#ifdef __GNUC__
-/* Names the operand once: otherwise the text of nested calls doubles at each level. */
-#define CT_VAL(v) CT_VAL_NAMED_(v, CT_PASTE_(ct_operand_, __COUNTER__))
-#define CT_VAL_NAMED_(v, name) __extension__({ __auto_type name = (v); CT_TO_VAL_(name); })
-#else
-#define CT_VAL(v) CT_TO_VAL_(v)
-#endif
+/* _Generic names its operand twice, so the text of nested calls would double at each level. A call
+ * of an op therefore starts with four items in parentheses, by which CT_VAL knows to leave it be.
+ * (A statement expression would end the life of any compound literal in the operand.) */
+#define CT_OP_(function) ((void)0, (void)0, (void)0, function)
+#define CT_VAL(v) CT_CHOOSE_(CT_PROBE_ v)(v)
+#define CT_PROBE_(...) ~, CT_FIFTH_(__VA_ARGS__, CT_AS_IS_, CT_TO_VAL_, CT_TO_VAL_, CT_TO_VAL_, ~), ~
+#define CT_CHOOSE_(...) CT_SECOND_(__VA_ARGS__, CT_TO_VAL_, ~)
+#define CT_SECOND_(a, b, ...) b
+#define CT_FIFTH_(a, b, c, d, e, ...) e
+#define CT_AS_IS_(v) v
 
 #define CT_LENGTH_(type, ...) (int)(sizeof((const type[]){__VA_ARGS__}) / sizeof(type))
 #define CT_SHAPE(...) ct_make_shape(CT_LENGTH_(int64_t, __VA_ARGS__), (const int64_t[]){__VA_ARGS__})
@@ -792,147 +804,153 @@ template <class... T> ct_val ct_dict_(T... pairs) {
 
 /* Define CT_PLAIN_CALLS to call the functions above without converting numbers. */
 #ifndef CT_PLAIN_CALLS
-#define ct_add(a, b) ct_add(CT_VAL(a), CT_VAL(b))
-#define ct_sub(a, b) ct_sub(CT_VAL(a), CT_VAL(b))
-#define ct_mul(a, b) ct_mul(CT_VAL(a), CT_VAL(b))
-#define ct_div(a, b) ct_div(CT_VAL(a), CT_VAL(b))
-#define ct_pow(a, b) ct_pow(CT_VAL(a), CT_VAL(b))
-#define ct_neg(v) ct_neg(CT_VAL(v))
-#define ct_abs(v) ct_abs(CT_VAL(v))
-#define ct_sign(v) ct_sign(CT_VAL(v))
-#define ct_square(v) ct_square(CT_VAL(v))
-#define ct_reciprocal(v) ct_reciprocal(CT_VAL(v))
-#define ct_floor_divide(a, b) ct_floor_divide(CT_VAL(a), CT_VAL(b))
-#define ct_remainder(a, b) ct_remainder(CT_VAL(a), CT_VAL(b))
-#define ct_fmod(a, b) ct_fmod(CT_VAL(a), CT_VAL(b))
-#define ct_maximum(a, b) ct_maximum(CT_VAL(a), CT_VAL(b))
-#define ct_minimum(a, b) ct_minimum(CT_VAL(a), CT_VAL(b))
-#define ct_fmax(a, b) ct_fmax(CT_VAL(a), CT_VAL(b))
-#define ct_fmin(a, b) ct_fmin(CT_VAL(a), CT_VAL(b))
-#define ct_floor(v) ct_floor(CT_VAL(v))
-#define ct_ceil(v) ct_ceil(CT_VAL(v))
-#define ct_trunc(v) ct_trunc(CT_VAL(v))
-#define ct_rint(v) ct_rint(CT_VAL(v))
-#define ct_round(v) ct_round(CT_VAL(v))
-#define ct_sqrt(v) ct_sqrt(CT_VAL(v))
-#define ct_rsqrt(v) ct_rsqrt(CT_VAL(v))
-#define ct_cbrt(v) ct_cbrt(CT_VAL(v))
-#define ct_exp(v) ct_exp(CT_VAL(v))
-#define ct_exp2(v) ct_exp2(CT_VAL(v))
-#define ct_expm1(v) ct_expm1(CT_VAL(v))
-#define ct_log(v) ct_log(CT_VAL(v))
-#define ct_log2(v) ct_log2(CT_VAL(v))
-#define ct_log10(v) ct_log10(CT_VAL(v))
-#define ct_log1p(v) ct_log1p(CT_VAL(v))
-#define ct_sin(v) ct_sin(CT_VAL(v))
-#define ct_cos(v) ct_cos(CT_VAL(v))
-#define ct_tan(v) ct_tan(CT_VAL(v))
-#define ct_arcsin(v) ct_arcsin(CT_VAL(v))
-#define ct_arccos(v) ct_arccos(CT_VAL(v))
-#define ct_arctan(v) ct_arctan(CT_VAL(v))
-#define ct_sinh(v) ct_sinh(CT_VAL(v))
-#define ct_cosh(v) ct_cosh(CT_VAL(v))
-#define ct_tanh(v) ct_tanh(CT_VAL(v))
-#define ct_arcsinh(v) ct_arcsinh(CT_VAL(v))
-#define ct_arccosh(v) ct_arccosh(CT_VAL(v))
-#define ct_arctanh(v) ct_arctanh(CT_VAL(v))
-#define ct_erf(v) ct_erf(CT_VAL(v))
-#define ct_erfc(v) ct_erfc(CT_VAL(v))
-#define ct_arctan2(a, b) ct_arctan2(CT_VAL(a), CT_VAL(b))
-#define ct_hypot(a, b) ct_hypot(CT_VAL(a), CT_VAL(b))
-#define ct_copysign(a, b) ct_copysign(CT_VAL(a), CT_VAL(b))
-#define ct_logaddexp(a, b) ct_logaddexp(CT_VAL(a), CT_VAL(b))
-#define ct_sigmoid(v) ct_sigmoid(CT_VAL(v))
-#define ct_softplus(v) ct_softplus(CT_VAL(v))
-#define ct_relu(v) ct_relu(CT_VAL(v))
-#define ct_silu(v) ct_silu(CT_VAL(v))
-#define ct_gelu(v) ct_gelu(CT_VAL(v))
-#define ct_gelu_exact(v) ct_gelu_exact(CT_VAL(v))
-#define ct_equal(a, b) ct_equal(CT_VAL(a), CT_VAL(b))
-#define ct_not_equal(a, b) ct_not_equal(CT_VAL(a), CT_VAL(b))
-#define ct_less(a, b) ct_less(CT_VAL(a), CT_VAL(b))
-#define ct_less_equal(a, b) ct_less_equal(CT_VAL(a), CT_VAL(b))
-#define ct_greater(a, b) ct_greater(CT_VAL(a), CT_VAL(b))
-#define ct_greater_equal(a, b) ct_greater_equal(CT_VAL(a), CT_VAL(b))
-#define ct_logical_and(a, b) ct_logical_and(CT_VAL(a), CT_VAL(b))
-#define ct_logical_or(a, b) ct_logical_or(CT_VAL(a), CT_VAL(b))
-#define ct_logical_xor(a, b) ct_logical_xor(CT_VAL(a), CT_VAL(b))
-#define ct_logical_not(v) ct_logical_not(CT_VAL(v))
-#define ct_isnan(v) ct_isnan(CT_VAL(v))
-#define ct_isinf(v) ct_isinf(CT_VAL(v))
-#define ct_isfinite(v) ct_isfinite(CT_VAL(v))
-#define ct_bitwise_and(a, b) ct_bitwise_and(CT_VAL(a), CT_VAL(b))
-#define ct_bitwise_or(a, b) ct_bitwise_or(CT_VAL(a), CT_VAL(b))
-#define ct_bitwise_xor(a, b) ct_bitwise_xor(CT_VAL(a), CT_VAL(b))
-#define ct_left_shift(a, b) ct_left_shift(CT_VAL(a), CT_VAL(b))
-#define ct_right_shift(a, b) ct_right_shift(CT_VAL(a), CT_VAL(b))
-#define ct_bitwise_not(v) ct_bitwise_not(CT_VAL(v))
-#define ct_erfinv(v) ct_erfinv(CT_VAL(v))
-#define ct_lgamma(v) ct_lgamma(CT_VAL(v))
-#define ct_tgamma(v) ct_tgamma(CT_VAL(v))
-#define ct_digamma(v) ct_digamma(CT_VAL(v))
-#define ct_j0(v) ct_j0(CT_VAL(v))
-#define ct_j1(v) ct_j1(CT_VAL(v))
-#define ct_y0(v) ct_y0(CT_VAL(v))
-#define ct_y1(v) ct_y1(CT_VAL(v))
-#define ct_real(v) ct_real(CT_VAL(v))
-#define ct_imag(v) ct_imag(CT_VAL(v))
-#define ct_conjugate(v) ct_conjugate(CT_VAL(v))
-#define ct_angle(v) ct_angle(CT_VAL(v))
-#define ct_complex(a, b) ct_complex(CT_VAL(a), CT_VAL(b))
-#define ct_prod(v, axes) ct_prod(CT_VAL(v), CT_AS_AXES_(axes))
-#define ct_norm(v, axes) ct_norm(CT_VAL(v), CT_AS_AXES_(axes))
-#define ct_pad(v, before, after, value) ct_pad(v, before, after, CT_VAL(value))
-#define ct_scatter(v, value, where) ct_scatter(v, CT_VAL(value), where)
-#define ct_scatter_add(v, value, where) ct_scatter_add(v, CT_VAL(value), where)
-#define ct_set_slice_at(v, value, where) ct_set_slice_at(v, CT_VAL(value), where)
-#define ct_rms_norm(v, scale, epsilon) ct_rms_norm(v, CT_VAL(scale), epsilon)
-#define ct_addmm(c, a, b, alpha, beta) ct_addmm(CT_VAL(c), a, b, alpha, beta)
-#define ct_where(c, a, b) ct_where(CT_VAL(c), CT_VAL(a), CT_VAL(b))
-#define ct_clip(v, low, high) ct_clip(CT_VAL(v), CT_VAL(low), CT_VAL(high))
-#define ct_cast(v, to) ct_cast(CT_VAL(v), to)
-#define ct_reshape(v, to) ct_reshape(CT_VAL(v), to)
-#define ct_broadcast_to(v, to) ct_broadcast_to(CT_VAL(v), to)
-#define ct_stop_gradient(v) ct_stop_gradient(CT_VAL(v))
+#define ct_add(a, b) CT_OP_(ct_add)(CT_VAL(a), CT_VAL(b))
+#define ct_sub(a, b) CT_OP_(ct_sub)(CT_VAL(a), CT_VAL(b))
+#define ct_mul(a, b) CT_OP_(ct_mul)(CT_VAL(a), CT_VAL(b))
+#define ct_div(a, b) CT_OP_(ct_div)(CT_VAL(a), CT_VAL(b))
+#define ct_pow(a, b) CT_OP_(ct_pow)(CT_VAL(a), CT_VAL(b))
+#define ct_neg(v) CT_OP_(ct_neg)(CT_VAL(v))
+#define ct_abs(v) CT_OP_(ct_abs)(CT_VAL(v))
+#define ct_sign(v) CT_OP_(ct_sign)(CT_VAL(v))
+#define ct_square(v) CT_OP_(ct_square)(CT_VAL(v))
+#define ct_reciprocal(v) CT_OP_(ct_reciprocal)(CT_VAL(v))
+#define ct_floor_divide(a, b) CT_OP_(ct_floor_divide)(CT_VAL(a), CT_VAL(b))
+#define ct_remainder(a, b) CT_OP_(ct_remainder)(CT_VAL(a), CT_VAL(b))
+#define ct_fmod(a, b) CT_OP_(ct_fmod)(CT_VAL(a), CT_VAL(b))
+#define ct_maximum(a, b) CT_OP_(ct_maximum)(CT_VAL(a), CT_VAL(b))
+#define ct_minimum(a, b) CT_OP_(ct_minimum)(CT_VAL(a), CT_VAL(b))
+#define ct_fmax(a, b) CT_OP_(ct_fmax)(CT_VAL(a), CT_VAL(b))
+#define ct_fmin(a, b) CT_OP_(ct_fmin)(CT_VAL(a), CT_VAL(b))
+#define ct_floor(v) CT_OP_(ct_floor)(CT_VAL(v))
+#define ct_ceil(v) CT_OP_(ct_ceil)(CT_VAL(v))
+#define ct_trunc(v) CT_OP_(ct_trunc)(CT_VAL(v))
+#define ct_rint(v) CT_OP_(ct_rint)(CT_VAL(v))
+#define ct_round(v) CT_OP_(ct_round)(CT_VAL(v))
+#define ct_sqrt(v) CT_OP_(ct_sqrt)(CT_VAL(v))
+#define ct_rsqrt(v) CT_OP_(ct_rsqrt)(CT_VAL(v))
+#define ct_cbrt(v) CT_OP_(ct_cbrt)(CT_VAL(v))
+#define ct_exp(v) CT_OP_(ct_exp)(CT_VAL(v))
+#define ct_exp2(v) CT_OP_(ct_exp2)(CT_VAL(v))
+#define ct_expm1(v) CT_OP_(ct_expm1)(CT_VAL(v))
+#define ct_log(v) CT_OP_(ct_log)(CT_VAL(v))
+#define ct_log2(v) CT_OP_(ct_log2)(CT_VAL(v))
+#define ct_log10(v) CT_OP_(ct_log10)(CT_VAL(v))
+#define ct_log1p(v) CT_OP_(ct_log1p)(CT_VAL(v))
+#define ct_sin(v) CT_OP_(ct_sin)(CT_VAL(v))
+#define ct_cos(v) CT_OP_(ct_cos)(CT_VAL(v))
+#define ct_tan(v) CT_OP_(ct_tan)(CT_VAL(v))
+#define ct_arcsin(v) CT_OP_(ct_arcsin)(CT_VAL(v))
+#define ct_arccos(v) CT_OP_(ct_arccos)(CT_VAL(v))
+#define ct_arctan(v) CT_OP_(ct_arctan)(CT_VAL(v))
+#define ct_sinh(v) CT_OP_(ct_sinh)(CT_VAL(v))
+#define ct_cosh(v) CT_OP_(ct_cosh)(CT_VAL(v))
+#define ct_tanh(v) CT_OP_(ct_tanh)(CT_VAL(v))
+#define ct_arcsinh(v) CT_OP_(ct_arcsinh)(CT_VAL(v))
+#define ct_arccosh(v) CT_OP_(ct_arccosh)(CT_VAL(v))
+#define ct_arctanh(v) CT_OP_(ct_arctanh)(CT_VAL(v))
+#define ct_erf(v) CT_OP_(ct_erf)(CT_VAL(v))
+#define ct_erfc(v) CT_OP_(ct_erfc)(CT_VAL(v))
+#define ct_arctan2(a, b) CT_OP_(ct_arctan2)(CT_VAL(a), CT_VAL(b))
+#define ct_hypot(a, b) CT_OP_(ct_hypot)(CT_VAL(a), CT_VAL(b))
+#define ct_copysign(a, b) CT_OP_(ct_copysign)(CT_VAL(a), CT_VAL(b))
+#define ct_logaddexp(a, b) CT_OP_(ct_logaddexp)(CT_VAL(a), CT_VAL(b))
+#define ct_sigmoid(v) CT_OP_(ct_sigmoid)(CT_VAL(v))
+#define ct_softplus(v) CT_OP_(ct_softplus)(CT_VAL(v))
+#define ct_relu(v) CT_OP_(ct_relu)(CT_VAL(v))
+#define ct_silu(v) CT_OP_(ct_silu)(CT_VAL(v))
+#define ct_gelu(v) CT_OP_(ct_gelu)(CT_VAL(v))
+#define ct_gelu_exact(v) CT_OP_(ct_gelu_exact)(CT_VAL(v))
+#define ct_equal(a, b) CT_OP_(ct_equal)(CT_VAL(a), CT_VAL(b))
+#define ct_not_equal(a, b) CT_OP_(ct_not_equal)(CT_VAL(a), CT_VAL(b))
+#define ct_less(a, b) CT_OP_(ct_less)(CT_VAL(a), CT_VAL(b))
+#define ct_less_equal(a, b) CT_OP_(ct_less_equal)(CT_VAL(a), CT_VAL(b))
+#define ct_greater(a, b) CT_OP_(ct_greater)(CT_VAL(a), CT_VAL(b))
+#define ct_greater_equal(a, b) CT_OP_(ct_greater_equal)(CT_VAL(a), CT_VAL(b))
+#define ct_logical_and(a, b) CT_OP_(ct_logical_and)(CT_VAL(a), CT_VAL(b))
+#define ct_logical_or(a, b) CT_OP_(ct_logical_or)(CT_VAL(a), CT_VAL(b))
+#define ct_logical_xor(a, b) CT_OP_(ct_logical_xor)(CT_VAL(a), CT_VAL(b))
+#define ct_logical_not(v) CT_OP_(ct_logical_not)(CT_VAL(v))
+#define ct_isnan(v) CT_OP_(ct_isnan)(CT_VAL(v))
+#define ct_isinf(v) CT_OP_(ct_isinf)(CT_VAL(v))
+#define ct_isfinite(v) CT_OP_(ct_isfinite)(CT_VAL(v))
+#define ct_bitwise_and(a, b) CT_OP_(ct_bitwise_and)(CT_VAL(a), CT_VAL(b))
+#define ct_bitwise_or(a, b) CT_OP_(ct_bitwise_or)(CT_VAL(a), CT_VAL(b))
+#define ct_bitwise_xor(a, b) CT_OP_(ct_bitwise_xor)(CT_VAL(a), CT_VAL(b))
+#define ct_left_shift(a, b) CT_OP_(ct_left_shift)(CT_VAL(a), CT_VAL(b))
+#define ct_right_shift(a, b) CT_OP_(ct_right_shift)(CT_VAL(a), CT_VAL(b))
+#define ct_bitwise_not(v) CT_OP_(ct_bitwise_not)(CT_VAL(v))
+#define ct_erfinv(v) CT_OP_(ct_erfinv)(CT_VAL(v))
+#define ct_lgamma(v) CT_OP_(ct_lgamma)(CT_VAL(v))
+#define ct_tgamma(v) CT_OP_(ct_tgamma)(CT_VAL(v))
+#define ct_digamma(v) CT_OP_(ct_digamma)(CT_VAL(v))
+#define ct_j0(v) CT_OP_(ct_j0)(CT_VAL(v))
+#define ct_j1(v) CT_OP_(ct_j1)(CT_VAL(v))
+#define ct_y0(v) CT_OP_(ct_y0)(CT_VAL(v))
+#define ct_y1(v) CT_OP_(ct_y1)(CT_VAL(v))
+#define ct_real(v) CT_OP_(ct_real)(CT_VAL(v))
+#define ct_imag(v) CT_OP_(ct_imag)(CT_VAL(v))
+#define ct_conjugate(v) CT_OP_(ct_conjugate)(CT_VAL(v))
+#define ct_angle(v) CT_OP_(ct_angle)(CT_VAL(v))
+#define ct_complex(a, b) CT_OP_(ct_complex)(CT_VAL(a), CT_VAL(b))
+#define ct_prod(v, axes) CT_OP_(ct_prod)(CT_VAL(v), CT_AS_AXES_(axes))
+#define ct_norm(v, axes) CT_OP_(ct_norm)(CT_VAL(v), CT_AS_AXES_(axes))
+#define ct_pad(v, before, after, value) CT_OP_(ct_pad)(v, before, after, CT_VAL(value))
+#define ct_scatter(v, value, where) CT_OP_(ct_scatter)(v, CT_VAL(value), where)
+#define ct_scatter_add(v, value, where) CT_OP_(ct_scatter_add)(v, CT_VAL(value), where)
+#define ct_set_slice_at(v, value, where) CT_OP_(ct_set_slice_at)(v, CT_VAL(value), where)
+#define ct_rms_norm(v, scale, epsilon) CT_OP_(ct_rms_norm)(v, CT_VAL(scale), epsilon)
+#define ct_addmm(c, a, b, alpha, beta) CT_OP_(ct_addmm)(CT_VAL(c), a, b, alpha, beta)
+#define ct_where(c, a, b) CT_OP_(ct_where)(CT_VAL(c), CT_VAL(a), CT_VAL(b))
+#define ct_clip(v, low, high) CT_OP_(ct_clip)(CT_VAL(v), CT_VAL(low), CT_VAL(high))
+#define ct_cast(v, to) CT_OP_(ct_cast)(CT_VAL(v), to)
+#define ct_reshape(v, to) CT_OP_(ct_reshape)(CT_VAL(v), to)
+#define ct_broadcast_to(v, to) CT_OP_(ct_broadcast_to)(CT_VAL(v), to)
+#define ct_stop_gradient(v) CT_OP_(ct_stop_gradient)(CT_VAL(v))
 #define ct_item(v) ct_item(CT_VAL(v))
-#define ct_eval(v) ct_eval(CT_VAL(v))
+#define ct_eval(v) CT_OP_(ct_eval)(CT_VAL(v))
 #define ct_print(v) ct_print(CT_VAL(v))
 #define ct_format(v) ct_format(CT_VAL(v))
-#define ct_expand_dims(v, axes) ct_expand_dims(CT_VAL(v), CT_AS_AXES_(axes))
-#define ct_squeeze(v, axes) ct_squeeze(CT_VAL(v), CT_AS_AXES_(axes))
-#define ct_flip(v, axes) ct_flip(CT_VAL(v), CT_AS_AXES_(axes))
-#define ct_sum(v, axes) ct_sum(CT_VAL(v), CT_AS_AXES_(axes))
-#define ct_mean(v, axes) ct_mean(CT_VAL(v), CT_AS_AXES_(axes))
-#define ct_var(v, axes) ct_var(CT_VAL(v), CT_AS_AXES_(axes))
-#define ct_max(v, axes) ct_max(CT_VAL(v), CT_AS_AXES_(axes))
-#define ct_min(v, axes) ct_min(CT_VAL(v), CT_AS_AXES_(axes))
-#define ct_argmax(v, axes) ct_argmax(CT_VAL(v), CT_AS_AXES_(axes))
-#define ct_argmin(v, axes) ct_argmin(CT_VAL(v), CT_AS_AXES_(axes))
-#define ct_any(v, axes) ct_any(CT_VAL(v), CT_AS_AXES_(axes))
-#define ct_all(v, axes) ct_all(CT_VAL(v), CT_AS_AXES_(axes))
-#define ct_logsumexp(v, axes) ct_logsumexp(CT_VAL(v), CT_AS_AXES_(axes))
-#define ct_softmax(v, axes) ct_softmax(CT_VAL(v), CT_AS_AXES_(axes))
-#define ct_log_softmax(v, axes) ct_log_softmax(CT_VAL(v), CT_AS_AXES_(axes))
-#define ct_set(v, value, ...) ct_set(v, CT_VAL(value), __VA_ARGS__)
-#define ct_set_text(v, value, index) ct_set_text(v, CT_VAL(value), index)
-#define ct_take(v, indices, axis) ct_take(v, CT_VAL(indices), axis)
-#define ct_one_hot(labels, classes, dtype) ct_one_hot(CT_VAL(labels), classes, dtype)
+#define ct_expand_dims(v, axes) CT_OP_(ct_expand_dims)(CT_VAL(v), CT_AS_AXES_(axes))
+#define ct_squeeze(v, axes) CT_OP_(ct_squeeze)(CT_VAL(v), CT_AS_AXES_(axes))
+#define ct_flip(v, axes) CT_OP_(ct_flip)(CT_VAL(v), CT_AS_AXES_(axes))
+#define ct_sum(v, axes) CT_OP_(ct_sum)(CT_VAL(v), CT_AS_AXES_(axes))
+#define ct_mean(v, axes) CT_OP_(ct_mean)(CT_VAL(v), CT_AS_AXES_(axes))
+#define ct_var(v, axes) CT_OP_(ct_var)(CT_VAL(v), CT_AS_AXES_(axes))
+#define ct_max(v, axes) CT_OP_(ct_max)(CT_VAL(v), CT_AS_AXES_(axes))
+#define ct_min(v, axes) CT_OP_(ct_min)(CT_VAL(v), CT_AS_AXES_(axes))
+#define ct_argmax(v, axes) CT_OP_(ct_argmax)(CT_VAL(v), CT_AS_AXES_(axes))
+#define ct_argmin(v, axes) CT_OP_(ct_argmin)(CT_VAL(v), CT_AS_AXES_(axes))
+#define ct_any(v, axes) CT_OP_(ct_any)(CT_VAL(v), CT_AS_AXES_(axes))
+#define ct_all(v, axes) CT_OP_(ct_all)(CT_VAL(v), CT_AS_AXES_(axes))
+#define ct_logsumexp(v, axes) CT_OP_(ct_logsumexp)(CT_VAL(v), CT_AS_AXES_(axes))
+#define ct_softmax(v, axes) CT_OP_(ct_softmax)(CT_VAL(v), CT_AS_AXES_(axes))
+#define ct_log_softmax(v, axes) CT_OP_(ct_log_softmax)(CT_VAL(v), CT_AS_AXES_(axes))
+#define ct_set(v, value, ...) CT_OP_(ct_set)(v, CT_VAL(value), __VA_ARGS__)
+#define ct_set_text(v, value, index) CT_OP_(ct_set_text)(v, CT_VAL(value), index)
+#define ct_take(v, indices, axis) CT_OP_(ct_take)(v, CT_VAL(indices), axis)
+#define ct_one_hot(labels, classes, dtype) CT_OP_(ct_one_hot)(CT_VAL(labels), classes, dtype)
 #define ct_layer_norm(v, scale, bias, epsilon) \
-    ct_layer_norm(v, CT_VAL(scale), CT_VAL(bias), epsilon)
-#define ct_random_fold(key, integer) ct_random_fold(key, CT_VAL(integer))
-#define ct_random_bernoulli(key, p, shape) ct_random_bernoulli(key, CT_VAL(p), shape)
+    CT_OP_(ct_layer_norm)(v, CT_VAL(scale), CT_VAL(bias), epsilon)
+#define ct_random_fold(key, integer) CT_OP_(ct_random_fold)(key, CT_VAL(integer))
+#define ct_random_bernoulli(key, p, shape) CT_OP_(ct_random_bernoulli)(key, CT_VAL(p), shape)
 #define ct_pullback(f, x, data, output) ct_pullback(f, CT_VAL(x), CT_VAL(data), output)
-#define ct_hvp(f, x, data, t) ct_hvp(f, CT_VAL(x), CT_VAL(data), CT_VAL(t))
-#define ct_vmap_axes(f, x, data, output) ct_vmap_axes(f, CT_VAL(x), CT_VAL(data), CT_VAL(output))
-#define ct_map(f, tree, data) ct_map(f, tree, CT_VAL(data))
+#define ct_hvp(f, x, data, t) CT_OP_(ct_hvp)(f, CT_VAL(x), CT_VAL(data), CT_VAL(t))
+#define ct_vmap_axes(f, x, data, output) \
+    CT_OP_(ct_vmap_axes)(f, CT_VAL(x), CT_VAL(data), CT_VAL(output))
+#define ct_map(f, tree, data) CT_OP_(ct_map)(f, tree, CT_VAL(data))
 #define ct_scan(step, carry, items, data, flags) \
-    ct_scan(step, CT_VAL(carry), items, CT_VAL(data), flags)
+    CT_OP_(ct_scan)(step, CT_VAL(carry), items, CT_VAL(data), flags)
 #define ct_cond(c, if_true, if_false, x, data) \
-    ct_cond(CT_VAL(c), if_true, if_false, CT_VAL(x), CT_VAL(data))
-#define ct_while(condition, body, x, data) ct_while(condition, body, CT_VAL(x), CT_VAL(data))
-#define ct_call(f, x, data) ct_call(f, CT_VAL(x), CT_VAL(data))
-#define ct_jvp(f, x, data, t) ct_jvp(f, CT_VAL(x), CT_VAL(data), CT_VAL(t))
-#define ct_vjp(f, x, data, c) ct_vjp(f, CT_VAL(x), CT_VAL(data), CT_VAL(c))
+    CT_OP_(ct_cond)(CT_VAL(c), if_true, if_false, CT_VAL(x), CT_VAL(data))
+#define ct_while(condition, body, x, data) \
+    CT_OP_(ct_while)(condition, body, CT_VAL(x), CT_VAL(data))
+#define ct_call(f, x, data) CT_OP_(ct_call)(f, CT_VAL(x), CT_VAL(data))
+#define ct_jvp(f, x, data, t) CT_OP_(ct_jvp)(f, CT_VAL(x), CT_VAL(data), CT_VAL(t))
+#define ct_vjp(f, x, data, c) CT_OP_(ct_vjp)(f, CT_VAL(x), CT_VAL(data), CT_VAL(c))
+#define ct_zeros_like(v) CT_OP_(ct_zeros_like)(CT_VAL(v))
+#define ct_ones_like(v) CT_OP_(ct_ones_like)(CT_VAL(v))
+#define ct_sweep(scope, v) CT_OP_(ct_sweep)(scope, CT_VAL(v))
+#define ct_read(v, out, count, dtype) ct_read(CT_VAL(v), out, count, dtype)
 #endif
 
 /* NumPy's other names. */

@@ -183,6 +183,14 @@ Layout layout_coalesced(const Layout *layout) {
     return merged;
 }
 
+int64_t layout_extreme(const Layout *layout, bool highest) {
+    int64_t position = layout->offset;
+    for (int axis = 0; axis < layout->rank; axis++)
+        if ((layout->strides[axis] > 0) == highest)
+            position += layout->strides[axis] * (layout->dims[axis] - 1);
+    return position;
+}
+
 static void unravel(const Layout *layout, int64_t position, int64_t *index) {
     for (int axis = layout->rank - 1; axis > 0; axis--) {
         index[axis] = position % layout->dims[axis];

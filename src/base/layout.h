@@ -67,6 +67,8 @@ Layout layout_coalesced(const Layout *layout);
 /* `outer` picks elements of an array by their row-major positions, and `inner` says where that
  * array lies. Gives where the picked elements lie, if one layout can say so. */
 bool layout_compose(const Layout *outer, const Layout *inner, Layout *composed);
+/* The highest position that it picks, or the lowest. */
+int64_t layout_extreme(const Layout *layout, bool highest);
 /* Where the element with that row-major position lies. */
 int64_t layout_locate(const Layout *layout, int64_t position);
 

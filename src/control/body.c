@@ -159,13 +159,8 @@ Node *where_by_member(Node *conditions, Node *a, Node *b) {
     return where(reshape(conditions, shape_reduced(b->shape, ~only_axis(0), true)), a, b);
 }
 
-Total total_begin(Body *body, const Node *like, Node **sum) {
-    bool in_place = !dtype_is(like->dtype, KIND_HALF);
-    Node *initial = or_zeros(*sum, like);
+Node *body_total(Body *body, const Node *like, Node **sum) {
+    Node *initial = unhalved(or_zeros(*sum, like));
     *sum = NULL;
-    return (Total){body_carry(body, in_place ? initial : cast(initial, CT_F32)), in_place};
-}
-
-Node *total_next(Total total, Node *pulled) {
-    return total.in_place ? pulled : sum_of(total.carry, pulled ? cast(pulled, CT_F32) : NULL);
+    return body_carry(body, initial);
 }

@@ -44,14 +44,7 @@ bool is_safe_to_speculate(const Subgraph *graph);
 /* Chooses for each member of a batch. */
 Node *where_by_member(Node *conditions, Node *a, Node *b);
 
-/* A carry that sums a constant's cotangents over the steps, starting from what `*sum` holds. */
-typedef struct {
-    Node *carry;
-    bool in_place; /* the step adds straight into it; otherwise it is wider than the terms */
-} Total;
-
-Total total_begin(Body *body, const Node *like, Node **sum);
-static inline Node *total_start(Total total) { return total.in_place ? total.carry : NULL; }
-Node *total_next(Total total, Node *pulled);
+/* A carry that sums a constant's cotangents over the steps. It takes over what `*sum` holds. */
+Node *body_total(Body *body, const Node *like, Node **sum);
 
 #endif

@@ -207,7 +207,6 @@ static void scan_transpose(const Node *node, Node *cotangent, Node **const *sums
     Body body = body_begin();
     Node **arguments = SCRATCH(Node *, inputs), **starts = SCRATCH(Node *, inputs);
     Node **cotangents = SCRATCH(Node *, node->result_count);
-    Total *totals = SCRATCH(Total, inputs);
     for (int i = 0; i < node->result_count; i++) {
         if (i < carries)
             cotangents[i] = body_carry(&body, or_zeros(cotangent->inputs[i], node->inputs[i]));
@@ -218,13 +217,12 @@ static void scan_transpose(const Node *node, Node *cotangent, Node **const *sums
         if (!sums[i])
             arguments[i] = body_enter(&body, node, i, node->inputs[i]);
         else if (i >= first_total)
-            starts[i] = total_start(totals[i] = total_begin(&body, node->inputs[i], sums[i]));
+            starts[i] = body_total(&body, node->inputs[i], sums[i]);
     }
     Node **pulled = apply_transposed(graph, arguments, cotangents, starts);
     for (int i = 0; i < inputs; i++) {
-        if (i < carries || totals[i].carry)
-            PUSH(body.next, i < carries ? or_zeros(pulled[i], node->inputs[i])
-                                        : total_next(totals[i], pulled[i]));
+        if (i < carries || starts[i])
+            PUSH(body.next, or_zeros(pulled[i], node->inputs[i]));
         else if (pulled[i])
             PUSH(body.outputs, pulled[i]);
     }
@@ -233,10 +231,9 @@ static void scan_transpose(const Node *node, Node *cotangent, Node **const *sums
         scan_end(&body, node->parameters[LENGTH], (int)node->parameters[FLAGS] ^ SCAN_REVERSE);
     Node **stacked = results + carried;
     for (int i = 0; i < inputs; i++) {
-        Node *term = i < carries || totals[i].carry ? *results++ : pulled[i] ? *stacked++ : NULL;
+        Node *term = i < carries || starts[i] ? *results++ : pulled[i] ? *stacked++ : NULL;
         if (term && sums[i])
-            accumulate(sums[i],
-                       cast(reshape(term, node->inputs[i]->shape), node->inputs[i]->dtype));
+            accumulate(sums[i], reshape(term, node->inputs[i]->shape));
     }
 }
 

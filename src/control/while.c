@@ -159,15 +159,13 @@ static void while_tangent_transpose(const Node *node, Node *cotangent, Node **co
         arguments[i] = body_carry(&body, node->inputs[i]),
         marked[i] = active[i] ? arguments[i] : NULL;
     Node **seeds = SCRATCH(Node *, carries), **starts = SCRATCH(Node *, inputs);
-    Total *totals = SCRATCH(Total, inputs);
     for (int i = 0; i < inputs; i++) {
         if (!active[i])
             continue;
-        Node *zero = or_zeros(NULL, node->inputs[i]);
         if (i < carries)
             seeds[i] = body_carry(&body, or_zeros(cotangent->inputs[i], node->inputs[i]));
         else
-            starts[i] = total_start(totals[i] = total_begin(&body, zero, &(Node *){NULL}));
+            starts[i] = body_total(&body, node->inputs[i], &(Node *){NULL});
         key_add(&parameters, i);
     }
     Span span = watch_some(arguments, marked, inputs, &watched);
@@ -181,8 +179,7 @@ static void while_tangent_transpose(const Node *node, Node *cotangent, Node **co
     trace_end(span.trace);
     for (int i = 0; i < inputs; i++)
         if (active[i])
-            PUSH(body.outputs, i < carries ? or_zeros(pulled[i], node->inputs[i])
-                                           : total_next(totals[i], pulled[i]));
+            PUSH(body.outputs, or_zeros(pulled[i], node->inputs[i]));
 
     Node *pullback = body_end(&body, (NodeSpec){.primitive = &pullback_primitive,
                                                 .parameter_count = parameters.count,
@@ -192,7 +189,7 @@ static void while_tangent_transpose(const Node *node, Node *cotangent, Node **co
     for (int k = 0; k < pullback->result_count; k++) {
         int i = owner_of(pullback, k);
         if (sums[i])
-            accumulate(sums[i], cast(results[k], tangent_dtype(node->inputs[i]->dtype)));
+            accumulate(sums[i], results[k]);
     }
 }
 

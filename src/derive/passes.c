@@ -34,6 +34,11 @@ static Node *on_inputs(Node *node, Node *const *inputs) {
     return node;
 }
 
+static Node *rounded(Node *derivative, const Node *node) {
+    return derivative && dtype_is(node->dtype, KIND_HALF) ? cast(derivative, node->dtype)
+                                                          : derivative;
+}
+
 Node **push_tangents(const Span *span, Node *const *given, bool for_transpose) {
     Walk walk = walk_trace(span->outputs, span->output_count, span->trace);
     bool *is_input;
@@ -51,7 +56,7 @@ Node **push_tangents(const Span *span, Node *const *given, bool for_transpose) {
                    for_transpose};
         if (!node->primitive->jvp || node->size == 0 || !any_given(jvp.tangents, node->input_count))
             continue;
-        tangents[i] = node->primitive->jvp(&jvp);
+        tangents[i] = rounded(node->primitive->jvp(&jvp), node);
         primals[i] = is_result ? primals[i] : jvp.node;
     }
     for (int i = 0; i < span->output_count; i++)
@@ -103,11 +108,13 @@ Node **pull_cotangents(const Span *span, Node *const *given, Node *const *initia
             int input = walk_inputs(&walk, i)[k];
             sums[k] = is_linear[input] ? &cotangents[input] : NULL;
         }
-        node->primitive->transpose(node, cotangents[i], sums);
+        node->primitive->transpose(node, rounded(cotangents[i], node), sums);
     }
     Node **results = SCRATCH(Node *, span->input_count);
     for (int i = 0; i < span->input_count; i++)
-        results[i] = found[i] >= 0 ? cotangents[found[i]] : initial ? initial[i] : NULL;
+        results[i] = found[i] < 0            ? (initial ? initial[i] : NULL)
+                     : initial && initial[i] ? cotangents[found[i]]
+                                             : rounded(cotangents[found[i]], span->inputs[i]);
     return results;
 }
 

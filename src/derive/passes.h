@@ -16,7 +16,7 @@ typedef struct {
 /* The outputs' tangents. It may replace outputs with equal ones that share work with them. */
 Node **push_tangents(const Span *span, Node *const *tangents, bool for_transpose);
 /* The inputs' cotangents, where the outputs are linear in the inputs. They are added to `sums`,
- * unless that is NULL. */
+ * unless that is NULL; those must not be halves. */
 Node **pull_cotangents(const Span *span, Node *const *cotangents, Node *const *sums);
 /* The outputs for a batch of inputs, or NULL where one is the same for the whole batch. */
 Node **push_batch(const Span *span, Node *const *batches, int64_t size);

@@ -98,7 +98,8 @@ static void gather_transpose(const Node *node, Node *cotangent, Node **const *su
     if (sums[1])
         fail_not_linear("an index");
     Selection selection = selection_of(node);
-    *sums[0] = scatter(UPDATE_ADD, or_zeros(*sums[0], node->inputs[0]), &selection, cotangent);
+    *sums[0] = scatter(UPDATE_ADD, unhalved(or_zeros(*sums[0], node->inputs[0])), &selection,
+                       unhalved(cotangent));
 }
 
 /* The batch becomes an outer axis if the positions are shared, and otherwise their first. Sets

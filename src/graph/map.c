@@ -136,7 +136,9 @@ Node *map(ScalarOp op, Node *a, Node *b, Node *c) {
     return cast(map_to(op, op_result(op, CT_F32), operands), op_result(op, dtype));
 }
 
-Node *sum_of(Node *a, Node *b) { return a && b ? binary(OP_ADD, a, b) : a ? a : b; }
+Node *sum_of(Node *a, Node *b) {
+    return a && b ? binary(OP_ADD, unhalved(a), unhalved(b)) : a ? a : b;
+}
 
 static void *algebra_apply(void *context, ScalarOp op, void *const *operands) {
     (void)context;

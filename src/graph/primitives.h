@@ -35,7 +35,11 @@ static inline Node *where(Node *condition, Node *a, Node *b) {
 static inline Node *masked(Node *condition, Node *a) {
     return where(condition, a, constant(a->dtype, 0));
 }
-/* Either may be NULL, for zero. */
+static inline Node *unhalved(Node *node) {
+    return dtype_is(node->dtype, KIND_HALF) ? cast(node, CT_F32) : node;
+}
+/* Either may be NULL, for zero. A sum of halves is f32, so that a long one keeps its digits; the
+ * passes round a derivative once it is whole. */
 Node *sum_of(Node *a, Node *b);
 static inline void accumulate(Node **sum, Node *term) { *sum = sum_of(*sum, term); }
 
@@ -85,6 +89,8 @@ typedef enum {
 
 Node *update(UpdateMode mode, Node *base, const Layout *window, Node *value);
 Layout update_window(const Node *node);
+/* The value that one of the last few updates of `node` put at just these elements, or NULL. */
+Node *recently_written(const Node *node, const Layout *elements);
 /* Every element must be placed before it is read. */
 Node *empty(ct_dtype dtype, Shape shape);
 Node *concatenate(Node *const *nodes, int count, int axis);

@@ -29,8 +29,8 @@ Node *matmul(Node *a, Node *b) {
     /* One matrix for the whole batch makes one large product, and so does its gradient. */
     if (batch.rank > 0 && b->size == k * n)
         return reshape(matmul(reshape(a, SHAPE(a->size / k, k)), reshape(b, matrix_of(b))), shape);
-    if (batch.rank > 0 && a->size == m * k && n == 1)
-        return reshape(matmul(transposed(b), transposed(a)), shape);
+    if (batch.rank > 0 && a->size == m * k && (n == 1 || 2 * n <= MIN(m, k)))
+        return reshape(transposed(matmul(transposed(b), transposed(a))), shape);
     /* Loops that fuse and vectorise across the batch beat a call for each tiny matrix. */
     if (!dtype_is(dtype, KIND_FLOAT) ||
         (batch.rank > 0 && (m * n == 1 || m * n <= LARGEST_ELEMENTWISE_PRODUCT / k)))

@@ -1,5 +1,7 @@
 #include "graph/primitives.h"
 
+enum { RECENT_UPDATES = 8 };
+
 static const Primitive update_primitive;
 static const Primitive empty_primitive = {.name = "empty", .form = FORM_EMPTY};
 
@@ -13,13 +15,27 @@ Node *update(UpdateMode mode, Node *base, const Layout *window, Node *value) {
     value = broadcast_to(value, layout_shape(window));
     if (value->size == 0)
         return base;
-    if (mode == UPDATE_ADD && dtype_is(base->dtype, KIND_HALF))
-        return update(UPDATE_SET, base, window, binary(OP_ADD, view(base, window), value));
     int64_t parameters[2 + MAX_AXES] = {mode, window->offset};
     for (int axis = 0; axis < window->rank; axis++)
         parameters[2 + axis] = window->strides[axis];
     return node_new(&(NodeSpec){&update_primitive, base->dtype, base->shape, INPUTS(base, value),
                                 .parameter_count = 2 + window->rank, .parameters = parameters});
+}
+
+Node *recently_written(const Node *node, const Layout *elements) {
+    for (int back = 0; back < RECENT_UPDATES && node->primitive == &update_primitive;
+         back++, node = node->inputs[0]) {
+        Layout read = layout_coalesced(elements), written = update_window(node);
+        written = layout_coalesced(&written);
+        if (mode_of(node) != UPDATE_ADD && read.offset == written.offset &&
+            shape_equal(layout_shape(&read), layout_shape(&written)) &&
+            shape_equal((Shape){read.rank, read.strides}, (Shape){written.rank, written.strides}))
+            return node->inputs[1];
+        if (layout_extreme(&read, false) <= layout_extreme(&written, true) &&
+            layout_extreme(&written, false) <= layout_extreme(&read, true))
+            break;
+    }
+    return NULL;
 }
 
 Node *empty(ct_dtype dtype, Shape shape) {

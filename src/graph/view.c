@@ -63,6 +63,10 @@ Node *view(Node *node, const Layout *layout) {
         Node *ready = node->buffer && !node_is_traced(node) ? view_of_data(node, layout) : NULL;
         if (ready)
             return ready;
+        /* Reading back what was just written then needs no copy of the array as it is now. */
+        Node *written = shape_size(shape) < node->size ? recently_written(node, layout) : NULL;
+        if (written)
+            return reshape(written, shape);
         source = node;
         parameters[0] = layout->offset;
         for (int axis = 0; axis < shape.rank; axis++)
@@ -191,7 +195,7 @@ static void add_to_window(Node **sum, Shape shape, const Layout *window, Node *c
     if (cotangent->size == shape_size(shape))
         accumulate(sum, undo_rearrangement(cotangent, window, shape));
     else if (*sum)
-        *sum = update(UPDATE_ADD, *sum, window, cotangent);
+        *sum = update(UPDATE_ADD, unhalved(*sum), window, unhalved(cotangent));
     else
         *sum = update(UPDATE_PLACE, zeros(cotangent->dtype, shape), window, cotangent);
 }

@@ -97,6 +97,8 @@ ct_dtype common_dtype(int count, Value *const *operands) {
             has_array = true;
         }
     }
+    if (has_array && of_numbers == CT_C128)
+        return dtype_promote(of_arrays, CT_C64);
     return !has_array ? of_numbers : of_numbers == CT_F64 ? inexact_dtype(of_arrays) : of_arrays;
 }
 
@@ -116,8 +118,9 @@ Array operand_as(const Value *value, ct_dtype dtype) {
 }
 
 Array operand_within(const Value *value, ct_dtype dtype) {
-    return operand_as(value,
-                      !is_number(value) && array_of(value).imaginary ? dtype : part_dtype(dtype));
+    bool is_complex = is_number(value) ? as_atom(value)->kind == NUMBER_COMPLEX
+                                       : array_of(value).imaginary != NULL;
+    return operand_as(value, is_complex ? dtype : part_dtype(dtype));
 }
 
 Array operand_fitted(const Value *value, ct_dtype dtype, Shape shape) {

@@ -17,6 +17,7 @@ typedef struct {
     Node *q, *k, *v; /* [..., heads or groups, length, depth], with the same leading axes */
     Node *mask;      /* of the same rank; or NULL */
     Node *sinks;     /* [heads, 1, 1]; or NULL */
+    Node *flaws;     /* if any key is hidden: [..., heads, 1, keys], NaN or 0 */
     double scale;
     bool causal;
     int64_t window;
@@ -58,16 +59,12 @@ static Node *attend(const Attention *block, Node *places) {
     if (block->mask && block->mask->dtype != CT_BOOL)
         scores = binary(OP_ADD, scores, block->mask);
     if (seen)
-        scores = where(seen, scores, constant(scores->dtype, -INFINITY));
+        scores =
+            where(seen, binary(OP_ADD, scores, block->flaws), constant(scores->dtype, -INFINITY));
 
-    AxisSet last = only_axis(scores->shape.rank - 1);
-    Node *largest = reduce(OP_MAXIMUM, stop_gradient(scores), last);
-    Node *shift = finite_shift(block->sinks ? binary(OP_MAXIMUM, largest, block->sinks) : largest);
-    Node *weights = unary(OP_EXP, binary(OP_SUB, scores, shift)),
-         *total = reduce(OP_ADD, weights, last);
-    if (block->sinks)
-        total = binary(OP_ADD, total, unary(OP_EXP, binary(OP_SUB, block->sinks, shift)));
-    return binary(OP_MUL, by_groups(weights, block->v), unary(OP_RECIPROCAL, total_or_one(total)));
+    Exponentials made = exponentials(scores, only_axis(scores->shape.rank - 1), block->sinks);
+    return binary(OP_MUL, by_groups(made.weights, block->v),
+                  unary(OP_RECIPROCAL, total_or_one(made.total)));
 }
 
 /* From [..., blocks * rows, n] to [blocks, ..., rows, n]. */
@@ -89,6 +86,7 @@ static Node *attend_segment(const Attention *whole, int64_t first, int64_t count
     part.q = slice(whole->q, axis, first, count, 1);
     part.k = slice(whole->k, axis, begin, end - begin, 1);
     part.v = slice(whole->v, axis, begin, end - begin, 1);
+    part.flaws = whole->flaws ? slice(whole->flaws, axis + 1, begin, end - begin, 1) : NULL;
     bool mask_has_rows = part.mask && node_dim(part.mask, -2) > 1;
     if (part.mask && node_dim(part.mask, -1) > 1)
         part.mask = slice(part.mask, axis + 1, begin, end - begin, 1);
@@ -121,6 +119,8 @@ static Node *attend_in_segments(Attention *whole) {
     whole->q = row_major(whole->q), whole->k = row_major(whole->k), whole->v = row_major(whole->v);
     bool scans = queries > MOST_UNSCANNED_QUERIES;
     int64_t each = DIVIDE_UP(blocks, whole->causal || whole->window ? MOST_SEGMENTS : 1);
+    if (whole->window)
+        each = MIN(each, DIVIDE_UP(whole->window, BLOCK_QUERIES));
     NodeList parts = {0};
     for (int64_t block = 0; block < blocks; block += each) {
         int64_t count = MIN(each, blocks - block);
@@ -132,16 +132,21 @@ static Node *attend_in_segments(Attention *whole) {
     return concatenate(parts.items, parts.count, rows_axis(whole->q));
 }
 
-/* Keys that no query attends, such as padding, may hold anything; 0 times NaN would spread it. */
-static void clear_unused_keys(Attention *attention) {
-    Node *used =
-        reduce(OP_MAXIMUM, attended(attention->mask), only_axis(rows_axis(attention->mask)));
-    int64_t groups = node_dim(used, -3) == 1 ? 1 : node_dim(attention->k, -3);
-    Shape grouped = shape_join(leading(used, 3),
-                               SHAPE(groups, node_dim(used, -3) / groups, node_dim(used, -1)));
-    used = transposed(reduce(OP_MAXIMUM, reshape(used, grouped), only_axis(rows_axis(used))));
-    attention->k = masked(used, attention->k);
-    attention->v = masked(used, attention->v);
+/* A hidden key or value may hold anything, and 0 times NaN would spread it. So what is not finite
+ * becomes 0, and spoils only the scores of the queries that do see it. */
+static void set_flaws_aside(Attention *attention) {
+    Node *flaws = NULL, **both_of[] = {&attention->k, &attention->v};
+    AxisSet depth = only_axis(attention->k->shape.rank - 1);
+    for (int i = 0; i < 2; i++) {
+        Node *x = *both_of[i];
+        accumulate(&flaws, reduce(OP_ADD, with_number(OP_MUL, stop_gradient(x), 0), depth));
+        *both_of[i] = masked(unary(OP_ISFINITE, x), x);
+    }
+    Shape batch = leading(flaws, 3);
+    int64_t groups = node_dim(flaws, -3), heads = node_dim(attention->q, -3),
+            keys = node_dim(flaws, -2);
+    flaws = broadcast_to(transposed(flaws), shape_join(batch, SHAPE(groups, heads / groups, keys)));
+    attention->flaws = reshape(flaws, shape_join(batch, SHAPE(heads, 1, keys)));
 }
 
 static void set_mask(Attention *attention, const Value *given) {
@@ -154,7 +159,6 @@ static void set_mask(Attention *attention, const Value *given) {
     while (mask->shape.rank < scores.rank)
         mask = insert_axis(mask, 0);
     attention->mask = mask->dtype == CT_BOOL ? mask : cast(mask, attention->q->dtype);
-    clear_unused_keys(attention);
 }
 
 static void set_operands(Attention *attention, Value *const *operands, ct_dtype dtype) {
@@ -194,6 +198,8 @@ static Node *attention(Value *const *operands, const ct_attention_options *optio
     const Value *mask = value_of(options->mask), *sinks = value_of(options->sinks);
     if (mask)
         set_mask(&whole, mask);
+    if (mask || whole.causal || whole.window)
+        set_flaws_aside(&whole);
     if (sinks) {
         int64_t heads = node_dim(whole.q, -3);
         real_of(sinks);

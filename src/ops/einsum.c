@@ -176,7 +176,7 @@ static void contract(Einsum *einsum, Term *a, Term *b) {
     *b = einsum->terms[--einsum->term_count];
 }
 
-/* The pair whose product shrinks memory the most. */
+/* The pair whose product is the smallest. */
 static void contract_best_pair(Einsum *einsum) {
     Term *best[2] = {&einsum->terms[0], &einsum->terms[1]},
          *end = einsum->terms + einsum->term_count;
@@ -185,12 +185,11 @@ static void contract_best_pair(Einsum *einsum) {
         for (Term *b = a + 1; b < end; b++) {
             Labels roles[ROLES];
             assign_roles(einsum, a, b, roles);
-            double growth = 1;
+            double size = 1;
             for (int role = BATCH; role < INNER; role++)
-                growth *= (double)shape_size(shape_of(einsum, &roles[role]));
-            growth -= (double)(a->array.real->size + b->array.real->size);
-            if (b == einsum->terms + 1 || growth < least)
-                least = growth, best[0] = a, best[1] = b;
+                size *= (double)shape_size(shape_of(einsum, &roles[role]));
+            if (b == einsum->terms + 1 || size < least)
+                least = size, best[0] = a, best[1] = b;
         }
     }
     contract(einsum, best[0], best[1]);

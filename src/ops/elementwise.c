@@ -7,22 +7,38 @@ typedef struct {
     int variant, count;
 } Mapped;
 
+static Array convert(Value *const *operands, int dtype) {
+    return operand_as(operands[0], (ct_dtype)dtype);
+}
+
+/* A step such as x - 0.1 * gradient must not turn frozen integers into floats. */
+static Array keeping_dtype(const Mapped *mapped, Value *const *leaves, int frozen) {
+    Array result = mapped->op(leaves, mapped->variant), original = array_of(leaves[frozen]);
+    if (mapped->op == convert || dtype_is(array_dtype(original), KIND_INEXACT) ||
+        !dtype_is(array_dtype(result), KIND_REAL))
+        return result;
+    Value *wide[MOST_TREE_OPERANDS] = {0};
+    for (int k = 0; k < mapped->count; k++)
+        wide[k] = k == frozen ? array_value(array_cast(original, CT_F64)) : leaves[k];
+    return array_cast(mapped->op(wide, mapped->variant), array_dtype(original));
+}
+
 static Value *apply_to_leaves(void *context, Value *const *leaves, const bool *inside) {
     const Mapped *mapped = context;
-    int passed = -1, computed = -1;
-    bool frozen = false;
+    int passed = -1, computed = -1, frozen = -1;
     for (int k = mapped->count - 1; k >= 0; k--) {
         if (inside[k] && is_array(leaves[k])) {
             computed = k;
-            frozen |= array_of(leaves[k]).frozen;
+            frozen = array_of(leaves[k]).frozen ? k : frozen;
         } else if (inside[k]) {
             passed = k;
         }
     }
     if (passed >= 0 && computed < 0)
         return leaves[passed];
-    Array result = mapped->op(leaves, mapped->variant);
-    result.frozen = frozen;
+    Array result =
+        frozen < 0 ? mapped->op(leaves, mapped->variant) : keeping_dtype(mapped, leaves, frozen);
+    result.frozen = frozen >= 0;
     return array_value(result);
 }
 
@@ -102,12 +118,9 @@ static Array choose(Value *const *operands, int op) {
 
 static Array clip(Value *const *operands, int unused) {
     (void)unused;
-    Value *raised = array_value(apply_rule(operands, OP_MAXIMUM));
+    Value *value = array_value(operand_as(operands[0], common_dtype(3, operands)));
+    Value *raised = array_value(apply_rule((Value *[]){value, operands[1]}, OP_MAXIMUM));
     return apply_rule((Value *[]){raised, operands[2]}, OP_MINIMUM);
-}
-
-static Array convert(Value *const *operands, int dtype) {
-    return operand_as(operands[0], (ct_dtype)dtype);
 }
 
 static Array stop(Value *const *operands, int unused) {

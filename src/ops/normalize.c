@@ -2,15 +2,14 @@
 #include "ops/reductions.h"
 
 static Node *softmax_over(Node *node, AxisSet axes) {
-    Node *weights = unary(OP_EXP, binary(OP_SUB, node, exponent_shift(node, axes)));
-    return binary(OP_MUL, weights,
-                  unary(OP_RECIPROCAL, total_or_one(reduce(OP_ADD, weights, axes))));
+    Exponentials made = exponentials(node, axes, NULL);
+    return binary(OP_MUL, made.weights, unary(OP_RECIPROCAL, total_or_one(made.total)));
 }
 
 static Node *log_softmax_over(Node *node, AxisSet axes) {
-    Node *shifted = binary(OP_SUB, node, exponent_shift(node, axes));
-    return binary(OP_SUB, shifted,
-                  unary(OP_LOG, total_or_one(reduce(OP_ADD, unary(OP_EXP, shifted), axes))));
+    static FormulaSlot slot;
+    Exponentials made = exponentials(node, axes, NULL);
+    return map_formula(&slot, "c == 0 ? -inf : a - b - log(c)", node, made.shift, made.total, NULL);
 }
 
 static Node *along_axes(Node *(*function)(Node *node, AxisSet axes), Node *node,

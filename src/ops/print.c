@@ -110,7 +110,7 @@ static void print_value(Text *text, const Value *value, int indent) {
 
 static const char *value_as_text(const Value *value) {
     Text text = {0};
-    settle(value);
+    evaluate_tree(value);
     print_value(&text, value, 0);
     return text_of(&text);
 }

@@ -27,9 +27,6 @@ static Array matrix_product(Value *first, Value *second) {
 ct_val ct_matmul(ct_val a, ct_val b) { RETURN_ARRAY(matrix_product(value_of(a), value_of(b))); }
 
 static Value *scaled(Value *value, double factor) {
-    if (is_number(value))
-        return atom_new(NUMBER_DOUBLE,
-                        (Element){.f64 = factor * *(double *)operand_as(value, CT_F64).real->data});
     Value *number = atom_new(NUMBER_DOUBLE, (Element){.f64 = factor});
     return factor == 1 ? value : array_value(apply_rule((Value *[]){value, number}, OP_MUL));
 }
@@ -37,6 +34,8 @@ static Value *scaled(Value *value, double factor) {
 static Array add_product(Value *c, Value *a, Value *b, double alpha, double beta) {
     Value *product = array_value(matrix_product(a, b));
     operand_fitted(c, array_dtype(array_of(c)), array_of(product).real->shape);
+    if (is_number(c))
+        c = array_value(operand_as(c, common_dtype(2, (Value *[]){product, c})));
     return apply_rule((Value *[]){scaled(product, alpha), scaled(c, beta)}, OP_ADD);
 }
 

@@ -7,7 +7,7 @@
 #include <math.h>
 
 static Value *evaluated(Value *tree) {
-    settle(tree);
+    evaluate_tree(tree);
     return tree;
 }
 

@@ -68,11 +68,20 @@ static Array variance(Array array, AxisSet axes, ScalarOp unused) {
     return real_array(cast(total, inexact_dtype(array.real->dtype)));
 }
 
+/* Scaled by its largest element, so that the squares neither overflow nor vanish. */
 static Array norm(Array array, AxisSet axes, ScalarOp op) {
-    Node *total = NULL;
+    static FormulaSlot slot;
+    Node *largest = NULL, *total = NULL;
+    EACH_PART (array, part) {
+        Node *own = reduce(OP_MAXIMUM, unary(OP_ABS, stop_gradient(as_working(*part))), axes);
+        largest = largest ? binary(OP_MAXIMUM, largest, own) : own;
+    }
+    Node *scale = map_formula(&slot, "(a > 0) & (a < inf) ? a : 1", largest, NULL, NULL, NULL);
     EACH_PART (array, part)
-        accumulate(&total, reduce(op, unary(OP_SQUARE, as_working(*part)), axes));
-    return real_array(cast(unary(OP_SQRT, total), inexact_dtype(array.real->dtype)));
+        accumulate(&total,
+                   reduce(op, unary(OP_SQUARE, binary(OP_DIV, as_working(*part), scale)), axes));
+    return real_array(
+        cast(binary(OP_MUL, unary(OP_SQRT, total), scale), inexact_dtype(array.real->dtype)));
 }
 
 static Array extreme(Array array, AxisSet axes, ScalarOp op) {
@@ -101,9 +110,17 @@ static Array truth(Array array, AxisSet axes, ScalarOp op) {
     return real_array(reduce(op, array_cast(array, CT_BOOL).real, axes));
 }
 
-Node *finite_shift(Node *largest) {
-    largest = stop_gradient(largest);
-    return masked(unary(OP_ISFINITE, largest), largest);
+Exponentials exponentials(Node *x, AxisSet axes, Node *extra) {
+    static FormulaSlot shift_slot, total_slot;
+    Node *largest = reduce(OP_MAXIMUM, stop_gradient(x), axes);
+    largest = extra ? binary(OP_MAXIMUM, largest, stop_gradient(extra)) : largest;
+    Exponentials made = {
+        .shift = map_formula(&shift_slot, "a == -inf ? 0 : a", largest, NULL, NULL, NULL)};
+    made.weights = binary(OP_EXP_BELOW, x, made.shift);
+    Node *sum = sum_of(reduce(OP_ADD, made.weights, axes),
+                       extra ? binary(OP_EXP_BELOW, extra, made.shift) : NULL);
+    made.total = map_formula(&total_slot, "a + (isnan(b) ? b : 0)", sum, largest, NULL, NULL);
+    return made;
 }
 
 Node *total_or_one(Node *total) {
@@ -112,11 +129,10 @@ Node *total_or_one(Node *total) {
 
 static Array logsumexp(Array array, AxisSet axes, ScalarOp unused) {
     (void)unused;
-    Node *x = cast(only_real(array), working_dtype(array.real->dtype)),
-         *shift = exponent_shift(x, axes);
-    Node *total = reduce(OP_ADD, unary(OP_EXP, binary(OP_SUB, x, shift)), axes);
-    return real_array(
-        cast(binary(OP_ADD, unary(OP_LOG, total), shift), inexact_dtype(array.real->dtype)));
+    Exponentials made =
+        exponentials(cast(only_real(array), working_dtype(array.real->dtype)), axes, NULL);
+    return real_array(cast(binary(OP_ADD, unary(OP_LOG, made.total), made.shift),
+                           inexact_dtype(array.real->dtype)));
 }
 
 REDUCTION(prod, product, OP_MUL)

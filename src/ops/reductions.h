@@ -11,12 +11,15 @@ static inline ct_dtype sum_dtype(ct_dtype dtype) {
 /* Along the last axis. */
 Array complex_running_product(Array z);
 Node *mean_over(Node *node, AxisSet axes);
-/* A maximum, as a constant to subtract before exp; 0 where it is not finite. */
-Node *finite_shift(Node *largest);
-static inline Node *exponent_shift(Node *node, AxisSet axes) {
-    return finite_shift(reduce(OP_MAXIMUM, stop_gradient(node), axes));
-}
-/* A sum of nothing but zeros counts as 1, so that a row of -inf has derivative 0. */
+
+/* Exponentials that cannot overflow: weights = exp(x - shift), and their total. */
+typedef struct {
+    Node *shift, *weights, *total;
+} Exponentials;
+
+/* `extra`, which may be NULL, is one more logit of each total. */
+Exponentials exponentials(Node *x, AxisSet axes, Node *extra);
+/* A total of nothing but zeros counts as 1, so that a row of -inf has derivative 0. */
 Node *total_or_one(Node *total);
 
 #endif

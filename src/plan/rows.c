@@ -47,12 +47,11 @@ static void set_rows(Draft *draft, int row_axis) {
     for (int index = 0; index < nest->port_count; index++) {
         Port *port = &draft->ports[index];
         const int64_t *strides = port_strides(nest, index);
-        int64_t lowest = port->offset, highest = port->offset;
-        for (int axis = 0; axis < nest->rank; axis++)
-            if (axis != row_axis)
-                *(strides[axis] < 0 ? &lowest : &highest) += strides[axis] * (nest->dims[axis] - 1);
+        Layout row = layout_of((Shape){nest->rank, nest->dims}, port->offset, strides);
+        row.dims[row_axis] = 1;
         port->row_stride = strides[row_axis];
-        port->by_row = lowest >= 0 && highest < port->row_stride;
+        port->by_row =
+            layout_extreme(&row, false) >= 0 && layout_extreme(&row, true) < port->row_stride;
     }
 }
 

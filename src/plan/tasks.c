@@ -13,6 +13,7 @@ typedef struct {
     Tasks tasks;
     Access *places; /* by node: where its elements are, with strides over its own shape */
     bool *copy_early;
+    int *next_hoisted; /* from an in-place node, a list of the later views to copy before it */
     Table known;
     Key key;
 } Translator;
@@ -326,9 +327,11 @@ static bool is_alias(const Walk *walk, int index) {
     return !walk->is_leaf[index] && (form == FORM_VIEW || form == FORM_IDENTITY);
 }
 
-/* A small view that is still needed when its array is overwritten is copied first. Otherwise the
- * whole array would be, and a loop of updates would take quadratic time. */
-static bool *find_early_copies(const Walk *walk) {
+/* A small view that is still needed when its array is overwritten is copied first, even if it was
+ * made later. Otherwise the whole array would be, and a loop of updates would take quadratic time.
+ */
+static void find_early_copies(Translator *translator) {
+    const Walk *walk = translator->walk;
     int *last_use = SCRATCH(int, walk->count), *overwritten_at = SCRATCH(int, walk->count);
     for (int i = 0; i < walk->root_count; i++)
         last_use[walk->roots[i]] = INT_MAX;
@@ -342,17 +345,22 @@ static bool *find_early_copies(const Walk *walk) {
                 overwritten_at[input] = overwritten_at[i];
         }
     }
-    bool *early = SCRATCH(bool, walk->count);
+    translator->copy_early = SCRATCH(bool, walk->count);
+    translator->next_hoisted = SCRATCH(int, walk->count);
     for (int i = 0; i < walk->count; i++) {
-        if (!is_alias(walk, i))
+        if (!is_alias(walk, i) || walk->nodes[i]->result_count)
             continue;
         int source = walk_inputs(walk, i)[0], deadline = overwritten_at[source];
-        early[i] = i < deadline && last_use[i] >= deadline &&
-                   walk->nodes[i]->size < walk->nodes[source]->size;
-        if (!early[i] && !overwritten_at[i])
+        bool is_small = walk->nodes[i]->size < walk->nodes[source]->size;
+        translator->copy_early[i] =
+            is_small && deadline && last_use[i] >= deadline && source < deadline;
+        if (translator->copy_early[i] && i > deadline) {
+            translator->next_hoisted[i] = translator->next_hoisted[deadline];
+            translator->next_hoisted[deadline] = i;
+        } else if (!translator->copy_early[i] && !overwritten_at[i]) {
             overwritten_at[i] = deadline;
+        }
     }
-    return early;
 }
 
 /* The argument that a chain of in-place tasks might end up overwriting, or -1. */
@@ -394,15 +402,19 @@ static Access place_output(Translator *translator, int output) {
 
 Tasks tasks_from(const PlanRequest *request) {
     const Walk *walk = request->walk;
-    Translator translator = {.request = request,
-                             .walk = walk,
-                             .places = SCRATCH(Access, walk->count),
-                             .copy_early = find_early_copies(walk)};
+    Translator translator = {
+        .request = request, .walk = walk, .places = SCRATCH(Access, walk->count)};
+    find_early_copies(&translator);
     Tasks *tasks = &translator.tasks;
     tasks->all.capacity = walk->count + walk->count / 16 + walk->root_count;
     tasks->all.items = SCRATCH(Task, tasks->all.capacity);
-    for (int i = 0; i < walk->count; i++)
+    for (int i = 0; i < walk->count; i++) {
+        if (translator.places[i].strides)
+            continue;
+        for (int view = translator.next_hoisted[i]; view; view = translator.next_hoisted[view])
+            translator.places[view] = translate(&translator, view);
         translator.places[i] = translate(&translator, i);
+    }
     tasks->output_count = walk->root_count;
     tasks->outputs = SCRATCH(Access, walk->root_count);
     for (int i = 0; i < walk->root_count; i++) {

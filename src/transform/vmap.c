@@ -23,6 +23,9 @@ static void map_argument(void *context, Value *leaf, Value *axis, bool ended_ear
             PUSH(mapping->arguments, *part);
             continue;
         }
+        if ((*part)->shape.rank == 0)
+            fail("%s has no axis to map; give CT_UNMAPPED for it, or CT_NONE in ct_vmap_axes",
+                 array_text(array));
         Node *batch = move_axis(*part, checked_axis(*part, axis_in(axis)), 0);
         if (mapping->size >= 0 && node_dim(batch, 0) != mapping->size)
             fail("axis %d of %s is mapped beside one of length %" PRId64

@@ -41,7 +41,9 @@ Value *value_of(ct_val handle) {
 
 ct_val handle_for(Object *object) {
     const Atom *atom = as_atom(object);
-    return atom ? atom_handle(atom->kind, atom->value) : object ? scoped_handle(object) : ct_none();
+    return atom && atom->kind != NUMBER_COMPLEX ? atom_handle(atom->kind, atom->value)
+           : object                             ? scoped_handle(object)
+                                                : ct_none();
 }
 
 ct_val finish_with(Guard *guard, ct_val handle) {
@@ -74,3 +76,13 @@ ct_val ct_from_uint(uint64_t number) { return atom_handle(NUMBER_UINT, (Element)
 ct_val ct_from_bool(bool truth) { return atom_handle(NUMBER_BOOL, (Element){truth}); }
 ct_val ct_int(int64_t n) { return atom_handle(PLAIN_INT, (Element){.i64 = n}); }
 ct_val ct_ptr(const void *pointer) { return atom_handle(PLAIN_PTR, (Element){(uintptr_t)pointer}); }
+
+static Atom *complex_number(double real, double imaginary) {
+    Atom *number = (Atom *)atom_new(NUMBER_COMPLEX, (Element){.f64 = real});
+    number->imaginary = imaginary;
+    return number;
+}
+
+ct_val ct_from_complex(double real, double imaginary) {
+    RETURN_VALUE(complex_number(real, imaginary));
+}

@@ -49,7 +49,8 @@ void close_body_scope(ct_scope scope);
 
 /* Held by the current guard; NULL if the handle was dropped. Fails if it has escaped a trace. */
 Object *kept_object(ct_val handle);
-/* Evaluates a tree. Its arrays lose their history, unless a running transform needs it. */
+void evaluate_tree(const Value *tree);
+/* Evaluates its arrays and drops their history, but leaves be what a running transform traces. */
 void settle(const Value *tree);
 /* `contents` is the tree of the arrays that the object holds. */
 ct_val keep(Object *object, const Value *contents);

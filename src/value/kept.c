@@ -42,17 +42,28 @@ Object *kept_object(ct_val handle) {
 }
 
 void settle(const Value *tree) {
+    NodeList nodes = {0}, untraced = {0};
+    tree_flatten(tree, &nodes);
+    for (int i = 0; i < nodes.count; i++)
+        if (!node_is_traced(nodes.items[i]))
+            PUSH(untraced, nodes.items[i]);
+    evaluate(untraced.items, untraced.count);
+    for (int i = 0; i < untraced.count; i++)
+        node_forget_history(untraced.items[i]);
+}
+
+void evaluate_tree(const Value *tree) {
     NodeList nodes = {0};
     tree_flatten(tree, &nodes);
     evaluate(nodes.items, nodes.count);
-    for (int i = 0; i < nodes.count; i++)
-        if (!node_is_traced(nodes.items[i]))
-            node_forget_history(nodes.items[i]);
 }
 
 /* The innermost running transform whose inputs really reach the nodes. */
 static Trace *trace_reaching(const NodeList *nodes) {
     for (Trace *trace = innermost_trace(); trace; trace = trace->outer) {
+        for (int i = 0; i < nodes->count; i++)
+            if (nodes->items[i]->trace == trace->serial)
+                return trace;
         Walk walk = walk_trace(nodes->items, nodes->count, trace);
         for (int i = 0; i < walk.count; i++)
             if (walk.nodes[i]->trace == trace->serial)
@@ -64,10 +75,11 @@ static Trace *trace_reaching(const NodeList *nodes) {
 ct_val keep(Object *object, const Value *contents) {
     if (!object || as_atom(object))
         return handle_for(object);
-    settle(contents);
     NodeList nodes = {0};
     tree_flatten(contents, &nodes);
     Entry entry = {object, next_serial(), 0, trace_reaching(&nodes)};
+    if (!entry.trace)
+        evaluate(nodes.items, nodes.count);
     for (int i = 0; i < nodes.count && !entry.trace; i++)
         node_forget_history(nodes.items[i]);
 

@@ -64,6 +64,8 @@ Value *array_value(Array array) {
 }
 
 ct_dtype number_dtype(const Atom *number) {
+    if (number->kind == NUMBER_COMPLEX)
+        return CT_C128;
     return number->kind == NUMBER_DOUBLE                          ? CT_F64
            : number->kind == NUMBER_BOOL                          ? CT_BOOL
            : number->kind == NUMBER_UINT && number->value.i64 < 0 ? CT_U64
@@ -86,10 +88,10 @@ static Node *integer_as(const Atom *number, ct_dtype dtype) {
 
 Array number_as(const Atom *number, ct_dtype dtype) {
     ct_dtype part = part_dtype(dtype);
-    Node *real = number->kind != NUMBER_DOUBLE ? integer_as(number, part)
+    Node *real = number_dtype(number) < CT_F64 ? integer_as(number, part)
                  : dtype_is(part, KIND_REAL)   ? constant(part, number->value.f64)
                                                : cast(constant(CT_F64, number->value.f64), part);
-    return complex_array(real, part == dtype ? NULL : constant(part, 0));
+    return complex_array(real, part == dtype ? NULL : constant(part, number->imaginary));
 }
 
 Array array_of(const Value *value) {

@@ -31,12 +31,21 @@ ct_dtype part_dtype(ct_dtype dtype);
 const char *array_text(Array array);
 
 /* A number standing for an operand, or a plain leaf. */
-typedef enum { NUMBER_BOOL, NUMBER_INT, NUMBER_UINT, NUMBER_DOUBLE, PLAIN_INT, PLAIN_PTR } AtomKind;
+typedef enum {
+    NUMBER_BOOL,
+    NUMBER_INT,
+    NUMBER_UINT,
+    NUMBER_DOUBLE,
+    NUMBER_COMPLEX,
+    PLAIN_INT,
+    PLAIN_PTR
+} AtomKind;
 
 typedef struct {
     Object object;
     AtomKind kind;
     Element value;
+    double imaginary;
 } Atom;
 
 /* A dict's keys, in order. Dicts made from one another share them. */

@@ -82,7 +82,7 @@ TEST(what_is_masked_has_no_effect) {
         assert_close(ct_call(f, spoilt, CT_NONE), ct_call(f, x, CT_NONE), 0);
     }
     options = (ct_attention_options){.causal = true};
-    spoilt = CT_LIST(first(x), second(spoilt), ct_nth(x, 2), CT_NONE);
+    assert_elements(ct_all(ct_isnan(ct_at(attention(spoilt, CT_NONE), ":, :, 2")), CT_ALL), 1);
     assert_close(ct_at(attention(spoilt, CT_NONE), ":, :, :2"),
                  ct_at(attention(x, CT_NONE), ":, :, :2"), 0);
     options = (ct_attention_options){.mask = ct_from_bool(false)};

@@ -43,6 +43,8 @@ TEST(kinks_at_zero) {
     assert_gradient(absolute, F64(0, -2), 0, -1);
     assert_gradient(length, F64(0, 0), 0, 0);
     assert_gradient(squared_length, F64(0, 0), 0, 0);
+    assert_gradient(length, F32(1e-25, 0), 1, 0);
+    assert_gradient(length, F32(3e20, 4e20), 0.6, 0.8);
     assert_gradient(hypotenuse, F64(0, 0), 0, 0);
     assert_gradient(power, F64(0, 1), 1, 0);
     assert_gradient(power, F64(0, 2.5), 0, 0);
@@ -71,6 +73,7 @@ TEST(ties_and_zeros) {
 }
 
 FUNCTION(log_sum, ct_logsumexp(x, CT_ALL))
+FUNCTION(first_log_chance, ct_at(ct_log_softmax(x, 0), "0"))
 FUNCTION(weighted_softmax, total(ct_mul(ct_softmax(x, 0), F64(1, 2))))
 FUNCTION(nested_logaddexp, ct_logaddexp(ct_logaddexp(ct_at(x, "0"), ct_at(x, "1")), ct_at(x, "2")))
 FUNCTION(softplus, ct_softplus(x))
@@ -79,6 +82,10 @@ FUNCTION(logaddexp_zero, ct_logaddexp(x, 0))
 TEST(sums_of_exponentials) {
     assert_gradient(log_sum, F64(-INFINITY, -INFINITY), 0, 0);
     assert_gradient(log_sum, F32(-INFINITY, 500), 0, 1);
+    assert_gradient(log_sum, F32(INFINITY, 0), 1, 0);
+    assert_gradient(log_sum, F32(NAN, 0), NAN, NAN);
+    assert_elements(ct_softmax(F32(NAN, 0), 0), NAN, NAN);
+    assert_gradient(first_log_chance, F64(-INFINITY, -INFINITY), 0, 0);
     assert_gradient(weighted_softmax, F64(-INFINITY, -INFINITY), 0, 0);
     assert_gradient(nested_logaddexp, F64(-INFINITY, -INFINITY, 2), 0, 0, 1);
     assert_gradient(softplus, 0.0, 0.5);
@@ -92,7 +99,20 @@ FUNCTION(written_twice, total(ct_scatter(F64(0, 0), x, CT_LIST(I32(1, 0, 1)))))
 FUNCTION(embedded,
          total(ct_mul(ct_cast(ct_take(x, ct_zeros(CT_SHAPE(12500), CT_I32), 0), CT_F32), 0.01)))
 
+BODY(looked_up_one_by_one) {
+    ct_val sum = ct_scalar(0, CT_F32);
+    for (int i = 0; i < 12500; i++) {
+        ct_val row = i % 3 == 0   ? ct_take(x, 0, 0)
+                     : i % 3 == 1 ? ct_at(x, "0")
+                                  : ct_mul(x, VECTOR_OF(CT_F16, 1, 0));
+        sum = ct_add(sum, total(ct_mul(ct_cast(row, CT_F32), 0.01)));
+    }
+    return sum;
+}
+
 TEST(repeated_indices) {
+    assert_close(gradient(looked_up_one_by_one, ct_ones(CT_SHAPE(2), CT_F16), CT_NONE), F64(125, 0),
+                 1e-3);
     assert_gradient(picked_twice, F64(5, 6, 7), 1, 2, 0);
     assert_gradient(written_twice, F64(5, 6, 7), 0, 1, 1);
     assert_close(gradient(embedded, ct_ones(CT_SHAPE(2, 1), CT_F16), CT_NONE), MATRIX(2, 125, 0),

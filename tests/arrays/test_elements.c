@@ -233,6 +233,8 @@ TEST(a_number_takes_the_other_operands_dtype) {
     assert_type(ct_add(1, 2.0), "f64[]");
     assert_type(ct_div(1, 2), "f64[]");
     assert_type(ct_sqrt(2), "f64[]");
+    assert_type(ct_clip(0.3, 0, F32(1)), "f32[1]");
+    assert_string_equal(ct_format(ct_mul(F32(3), 1 + 2.0 * I)), "c64[1] [3+6i]");
     assert_type(ct_add(VECTOR_OF(CT_U64, 0), UINT64_MAX), "u64[1]");
     assert_type(ct_sum(VECTOR_OF(CT_U8, 200, 200), CT_ALL), "u64[]");
     assert_fails(ct_add(VECTOR_OF(CT_U8, 1), 256), "ct_add", "256", "u8");

@@ -90,6 +90,26 @@ TEST(filling_an_array_element_by_element_is_linear) {
                  CT_LIST(2 * total, total), 0);
 }
 
+/* Sweeps and reads on each step, and takes each old element only after writing the next. */
+BODY(filled_with_care) {
+    ct_scope loop = ct_enter();
+    ct_val v = ct_broadcast_to(x, CT_SHAPE(CELLS));
+    for (int i = 0; i < 2000; i++) {
+        ct_val next = ct_set(v, 1, "%d", i);
+        next = ct_set(next, ct_mul(ct_at(v, "%d", i), 3), "%d", i + 2000);
+        assert_true(ct_item(ct_at(next, "%d", i)) == 1);
+        v = ct_sweep(loop, next);
+    }
+    return ct_sum(v, 0);
+}
+
+TEST(sweeping_and_reading_do_not_make_a_fill_quadratic) {
+    ct_trim();
+    assert_close(ct_call(ct_value_and_grad(ct_function(filled_with_care)), 2.0, CT_NONE),
+                 CT_LIST(2 * CELLS + 6000, CELLS + 2000), 0);
+    assert_true(ct_stats().peak_bytes < 6 * sizeof(double) * CELLS);
+}
+
 TEST(a_swept_array_is_updated_in_place) {
     ct_scope loop = ct_enter();
     ct_val v = ct_sweep(loop, ct_arange(MILLION, CT_F64));
@@ -164,5 +184,6 @@ MAIN(SCOPED(a_million_ops_are_differentiated_evaluated_and_freed),
      SCOPED(a_million_training_steps_run_in_constant_memory),
      SCOPED(a_loop_that_only_reads_does_not_redo_its_steps),
      SCOPED(filling_an_array_element_by_element_is_linear),
+     SCOPED(sweeping_and_reading_do_not_make_a_fill_quadratic),
      SCOPED(a_swept_array_is_updated_in_place), SCOPED(a_long_scan_runs_backward_in_root_n_memory),
      SCOPED(checkpoint_saves_memory_when_compiled), SCOPED(the_cache_of_buffers_is_bounded))

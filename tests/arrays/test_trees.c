@@ -63,7 +63,8 @@ FUNCTION(scaled_sum, ct_sum(ct_mul(ct_get(x, "w"), ct_at(ct_get(x, "table"), "0,
 
 TEST(frozen_leaves_get_zero_gradients_that_take_no_memory) {
     ct_val table = random_array(CT_SHAPE(1024, 1024), 3, 3, CT_F32);
-    ct_val x = CT_DICT("w", F32(1, 2), "table", ct_freeze(table), "ids", ct_freeze(I32(1, 2)));
+    ct_val x =
+        CT_DICT("w", F32(1, 2), "table", ct_freeze(table), "ids", ct_freeze(I32(1, 16777217)));
     size_t before = ct_stats().live_bytes;
     ct_val g = ct_eval(gradient(scaled_sum, x, CT_NONE));
     assert_in_range(ct_stats().live_bytes - before, 0, 1000);
@@ -72,6 +73,8 @@ TEST(frozen_leaves_get_zero_gradients_that_take_no_memory) {
     assert_type(ct_get(g, "ids"), "frozen i32[2]");
     assert_int_equal(ct_is_frozen(ct_get(g, "w")), 0);
     assert_int_equal(ct_is_frozen(ct_get(ct_sub(x, g), "table")), 1);
+    assert_string_equal(ct_format(ct_get(ct_sub(x, ct_mul(0.1, g)), "ids")),
+                        "frozen i32[2] [1, 16777217]");
     assert_fails(gradient(scaled_sum, ct_thaw(x), CT_NONE), "ct_grad", "i32[2]", "\"ids\"",
                  "ct_freeze");
     assert_fails(gradient(leaf_sum, ct_greater(F32(1), 0), CT_NONE), "bool[1]");

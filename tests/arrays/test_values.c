@@ -143,6 +143,20 @@ TEST(a_held_intermediate_is_computed_again) {
     assert_close(ct_log(middle), x, 1e-15);
 }
 
+TEST(a_compound_literal_in_an_operand_lives_on) {
+    ct_val pointers = CT_LIST(ct_ptr(&(double){2}), ct_ptr(&(double){10}));
+    struct {
+        unsigned small : 3;
+    } fields = {5};
+    assert_elements(ct_add(ct_mul(F64(1), (fields).small), *(double *)ct_to_ptr(second(pointers))),
+                    15);
+    assert_elements(
+        ct_neg(ct_neg(ct_neg(ct_neg(ct_neg(
+            ct_neg(ct_neg(ct_neg(ct_neg(ct_neg(ct_neg(ct_neg(ct_neg(ct_neg(ct_neg(ct_neg(ct_neg(
+                ct_neg(ct_neg(ct_neg(ct_neg(ct_neg(ct_neg(ct_neg(ct_neg(2))))))))))))))))))))))))),
+        -2);
+}
+
 TEST(values_print_readably) {
     assert_string_equal(ct_format(ct_cast(MATRIX(2, 1, 2.5, -3, NAN), CT_F32)),
                         "f32[2, 2]\n[[1, 2.5],\n [-3, nan]]");
@@ -161,4 +175,5 @@ MAIN(SCOPED(leaving_frees_a_scope_and_those_inside_it), SCOPED(sweeping_keeps_on
      cmocka_unit_test(calls_outside_any_scope_are_errors),
      SCOPED(an_error_passes_through_every_call), SCOPED(leaving_reports_what_nobody_read),
      SCOPED(a_body_cannot_close_the_scopes_around_it),
-     SCOPED(a_held_intermediate_is_computed_again), SCOPED(values_print_readably))
+     SCOPED(a_held_intermediate_is_computed_again),
+     SCOPED(a_compound_literal_in_an_operand_lives_on), SCOPED(values_print_readably))
