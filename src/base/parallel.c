@@ -69,5 +69,8 @@ static void run_range(void *context, int part) {
 void run_ranges(int64_t count, int64_t cycles_each,
                 void (*run)(void *context, int64_t begin, int64_t end), void *context) {
     int parts = parts_for(count * cycles_each);
-    run_parts(parts, run_range, &(Ranges){count, DIVIDE_UP(count, parts), run, context});
+    if (parts == 1)
+        run(context, 0, count);
+    else
+        run_parts(parts, run_range, &(Ranges){count, DIVIDE_UP(count, parts), run, context});
 }

@@ -74,11 +74,13 @@ static Record *run_loop(const Call *call, char **parameters, char **memory, cons
     char holds = 0;
     Record *top = NULL;
     test.outputs[carry_count(call->node)] = &holds;
-    for (frame_run(&test); holds; frame_run(&test)) {
+    for (;;) {
+        frame_run(&test);
+        if (!holds)
+            return top;
         top = keep ? record(call->node, keep, parameters, top) : NULL;
         frame_run(&step);
     }
-    return top;
 }
 
 static void run_while(const Call *call) {

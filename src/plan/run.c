@@ -91,18 +91,30 @@ static void run_part(void *context, int part) {
     }
 }
 
-static void combine_parts(const GroupRun *run, const Accumulator *accumulator) {
+typedef struct {
+    const GroupRun *run;
+    const Accumulator *accumulator;
+} Combination;
+
+/* The range is in units of MOST_LANES elements. */
+static void combine_parts(void *context, int64_t begin, int64_t end) {
+    const GroupRun *run = ((Combination *)context)->run;
+    const Accumulator *accumulator = ((Combination *)context)->accumulator;
     bool flushed = accumulator->flush_interval > 0;
     const Address *address = flushed ? &accumulator->total : &accumulator->partial;
     ct_dtype dtype = flushed ? CT_F64 : accumulator->dtype;
-    char *sum = locate(run, address, 0, 0), *result = locate(run, &accumulator->result, 0, 0);
+    int64_t first = begin * MOST_LANES, count = MIN(end * MOST_LANES, accumulator->count) - first;
+    int64_t skipped = first * dtype_bytes(dtype);
+    char *sum = locate(run, address, 0, 0) + skipped;
+    char *result =
+        locate(run, &accumulator->result, 0, 0) + first * dtype_bytes(accumulator->dtype);
     for (int part = 1; part < run->group->parts; part++)
-        map_kernel(accumulator->op, dtype, dtype)(sum, sum, locate(run, address, 0, part), NULL,
-                                                  ROUND_UP(accumulator->count, MOST_LANES), 0);
-    for (int64_t i = 0; i < accumulator->count && flushed; i++)
+        map_kernel(accumulator->op, dtype, dtype)(sum, sum, locate(run, address, 0, part) + skipped,
+                                                  NULL, (end - begin) * MOST_LANES, 0);
+    for (int64_t i = 0; i < count && flushed; i++)
         ((float *)result)[i] = (float)((double *)sum)[i];
-    if (!flushed)
-        memcpy(result, sum, (size_t)(accumulator->count * dtype_bytes(dtype)));
+    if (!flushed && count > 0)
+        memcpy(result, sum, (size_t)(count * dtype_bytes(dtype)));
 }
 
 /* A loop may run a call any number of times, so its scratch memory goes back at once. */
@@ -128,7 +140,9 @@ void plan_execute(const Plan *plan, char *const *bases) {
         else
             run_parts(group->parts, run_part, &run);
         for (int i = 0; i < group->accumulator_count; i++)
-            combine_parts(&run, &group->accumulators[i]);
+            run_ranges(DIVIDE_UP(group->accumulators[i].count, MOST_LANES),
+                       8 * (int64_t)group->parts, combine_parts,
+                       &(Combination){&run, &group->accumulators[i]});
     }
 }
 
