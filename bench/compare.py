@@ -122,7 +122,14 @@ def print_steady_state(title: str, outcomes: list[Outcome]) -> None:
 
 
 def print_start_and_memory(outcomes: list[Outcome]) -> None:
-    header = ["First call", "empty cache", "warm cache", "jax", "MB added: cotan", "least of a peer"]
+    header = [
+        "First call",
+        "empty cache",
+        "warm cache",
+        "jax",
+        "MB added: cotan",
+        "least of a peer",
+    ]
     rows = [
         [
             o.workload,

@@ -136,7 +136,11 @@ def pattern(shape: tuple[int, ...], seed: int, is_complex: bool) -> Any:
 def time_cell(backend: Backend, cell: Cell) -> str:
     transposed, axis = cell.variant == "transposed", int(cell.variant != "axis0")
     shape = (cell.rows, cell.columns)
-    stored, length, is_complex = shape[::-1] if transposed else shape, shape[axis], cell.dtype == "c64"
+    stored, length, is_complex = (
+        shape[::-1] if transposed else shape,
+        shape[axis],
+        cell.dtype == "c64",
+    )
     second = shape[1:] if cell.variant == "broadcast" else stored
     x = backend.array(pattern(stored, 1, is_complex), cell.dtype)
     data = [
@@ -190,7 +194,9 @@ def main(program: str, *chosen: str) -> int:
             print(time_cell(backend, Cell(family, dtype, int(rows), int(columns), variant, what)))
         return 0
     ratios: list[float] = []
-    table = [row for family in chosen or FAMILIES for row in compare_family(program, family, ratios)]
+    table = [
+        row for family in chosen or FAMILIES for row in compare_family(program, family, ratios)
+    ]
     print_table(["Best peer / Cotan", "", "Elements", *COLUMNS], table)
     slow, wrong = sum(ratio < 0.8 for ratio in ratios), sum(map(math.isnan, ratios))
     median = np.nanmedian(ratios)

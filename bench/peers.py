@@ -86,7 +86,12 @@ class Jax(Peer):
         layout, window = ("NHWC", "OHWI", "NHWC"), (1, 2, 2, 1)
         self.conv2d = lambda x, w: jax.lax.reduce_window(
             jax.numpy.tanh(jax.lax.conv_general_dilated(x, w, (1, 1), "VALID", None, None, layout)),
-            -np.inf, jax.lax.max, window, window, "VALID")
+            -np.inf,
+            jax.lax.max,
+            window,
+            window,
+            "VALID",
+        )
 
     def value_and_grad(self, loss: Function, parameters: list[Array]) -> Any:
         return self.compile(self.jax.value_and_grad(loss))
@@ -365,7 +370,18 @@ def message_passing(p: Peer) -> Problem:
     return Problem(loss, list(fill((2, 32, 32), 2, 0.2)))
 
 
-TUNED = [rosenbrock, logistic, rowwise, mlp, lstm, attention, transformer, per_example, hessian, heat]
+TUNED = [
+    rosenbrock,
+    logistic,
+    rowwise,
+    mlp,
+    lstm,
+    attention,
+    transformer,
+    per_example,
+    hessian,
+    heat,
+]
 OTHER_FIELDS = [options, kalman, convnet, gaussian_process, message_passing]
 WORKLOADS = {make.__name__: make for make in TUNED + OTHER_FIELDS}
 PEERS: dict[str, Callable[[], Peer]] = {

@@ -19,7 +19,8 @@ build_strictly "$build"
 build_strictly "$build/clang" -DCMAKE_C_COMPILER=clang
 
 echo "clang-tidy"
-sources '*.c' | xargs -0 -n 4 -P "$jobs" clang-tidy --quiet -p "$build/clang" \
+# One file a process: clang-tidy 14 misjudges va_list in every file after its first.
+sources '*.c' | xargs -0 -n 1 -P "$jobs" clang-tidy --quiet -p "$build/clang" \
     --extra-arg=-fno-caret-diagnostics
 
 echo "Python"

@@ -47,8 +47,8 @@ void at_thread_exit(void (*cleanup)(void)) {
 }
 
 /* Dead objects queue up instead of recursing, as a graph may be millions of nodes deep. */
-void release(void *pointer) {
-    Object *object = pointer;
+void release(void *reference) {
+    Object *object = reference;
     if (!object || (reference_count(object) > 1 &&
                     atomic_fetch_sub_explicit(&object->references, 1, memory_order_acq_rel) > 1))
         return;

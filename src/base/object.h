@@ -29,7 +29,7 @@ void *object_adopt(const Class *type, void *memory);
 /* Hands one reference to the current guard, which releases it on closing. Returns the object. */
 void *hold(void *object);
 /* These two accept NULL. */
-void release(void *object);
+void release(void *reference);
 
 static inline void *retain(void *object) {
     if (object)

@@ -48,8 +48,7 @@ void run_parts(int parts, void (*run)(void *context, int part), void *context) {
         return;
     }
     /* The whole team, even for fewer parts: libgomp ends the threads that a region leaves out. */
-    int team = MAX(parts, atomic_load_explicit(&chosen_count, memory_order_relaxed));
-#pragma omp parallel num_threads(team)
+#pragma omp parallel num_threads(MAX(parts, thread_count()))
     for (int part = omp_get_thread_num(); part < parts; part += omp_get_num_threads())
         run(context, part);
 }

@@ -10,6 +10,7 @@
 #define PANEL (TILE_VECTORS * LANES)
 #define TILE_ROWS 6
 #define ROW_VECTORS 8
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): it declares `i`. */
 #define UNROLLED(i, count) _Pragma("GCC unroll 8") for (int i = 0; (i) < (count); (i)++)
 
 typedef REAL Vector __attribute__((vector_size(VECTOR_BYTES)));

@@ -14,12 +14,12 @@ typedef struct {
 } Span;
 
 /* The outputs' tangents. It may replace outputs with equal ones that share work with them. */
-Node **push_tangents(const Span *span, Node *const *tangents, bool for_transpose);
-/* The inputs' cotangents, where the outputs are linear in the inputs. They are added to `sums`,
+Node **push_tangents(const Span *span, Node *const *given, bool for_transpose);
+/* The inputs' cotangents, where the outputs are linear in the inputs. They are added to `initial`,
  * unless that is NULL; those must not be halves. */
-Node **pull_cotangents(const Span *span, Node *const *cotangents, Node *const *sums);
+Node **pull_cotangents(const Span *span, Node *const *given, Node *const *initial);
 /* The outputs for a batch of inputs, or NULL where one is the same for the whole batch. */
-Node **push_batch(const Span *span, Node *const *batches, int64_t size);
+Node **push_batch(const Span *span, Node *const *given, int64_t size);
 
 /* The span from new placeholders for the inputs' tangents to the outputs' tangents. The caller
  * ends its trace. */

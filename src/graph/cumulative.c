@@ -36,8 +36,9 @@ static Node *recurrence(Node *factors, Node *terms) {
 #define DEFINE_ROW(name, Stored, Wide) \
     static void name(ScalarOp op, void *result, const void *input, const void *by, \
                      int64_t count) { \
-        const Stored *x = input, *factors = by; \
-        Stored *y = result; \
+        typedef Stored Item; \
+        const Item *x = input, *factors = by; \
+        Item *y = result; \
         Wide running = (Wide)(y[0] = x[0]); \
         for (int64_t i = 1; i < count; i++) { \
             if (op == OP_ADD) \
@@ -50,7 +51,7 @@ static Node *recurrence(Node *factors, Node *terms) {
             else if (isnan((double)x[i]) || \
                      (op == OP_MAXIMUM ? x[i] > y[i - 1] : x[i] < y[i - 1])) \
                 running = (Wide)x[i]; \
-            y[i] = (Stored)running; \
+            y[i] = (Item)running; \
         } \
     }
 

@@ -61,6 +61,8 @@ static void run_part(void *context, int part) {
     const Group *group = run->group;
     const Accumulator *accumulators = group->accumulators;
     char *scratch = locate(run, &group->scratch, 0, part), *ports[MOST_NEST_PORTS];
+    ports[0] = ports[1] = ports[2] =
+        NULL; /* for the analyser, which cannot see a product's three */
     for (const Accumulator *each = accumulators; each < accumulators + group->accumulator_count;
          each++) {
         clear_partial(run, each, part);

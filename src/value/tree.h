@@ -14,7 +14,7 @@ Value *pair_of(Value *first, Value *second);
 Keys *keys_new(const char *const *names, int count);
 
 /* Calls `visit` on each leaf: an array, a plain leaf or NULL. */
-void tree_visit(Value *tree, void (*visit)(void *context, Value *leaf), void *context);
+void tree_visit(Value *value, void (*visit)(void *context, Value *leaf), void *context);
 /* The tree of `function` of each leaf. */
 Value *tree_map(Value *tree, Value *(*function)(void *context, Value *leaf), void *context);
 /* Over several trees of one structure, where a leaf may also stand beside a subtree, and then meets
@@ -24,11 +24,11 @@ Value *tree_zip(int count, Value *const *trees,
                 void *context);
 
 /* The parts of each array in turn. */
-void tree_flatten(const Value *tree, NodeList *nodes);
+void tree_flatten(const Value *value, NodeList *nodes);
 /* The same tree with other nodes, which may have other shapes. Moves `*nodes` past those used. */
-Value *tree_unflatten(const Value *tree, Node *const **nodes);
+Value *tree_unflatten(const Value *value, Node *const **nodes);
 /* Adds the structure, dtypes, shapes, flags and plain integers. */
-void tree_describe(const Value *tree, Key *key);
+void tree_describe(const Value *value, Key *key);
 /* Calls `visit` on each leaf of `pattern` with what `other` has there. `other` must have the same
  * structure, except that it may end early, in a leaf; `role` names it in messages. */
 void tree_match(Value *pattern, Value *other, const char *role,

@@ -19,7 +19,7 @@ typedef struct {
 } Array;
 
 #define EACH_PART(array, part) \
-    for (Node **part = (array).parts; (part) < (array).parts + 2 && *(part); (part)++)
+    for (Node * *(part) = (array).parts; (part) < (array).parts + 2 && *(part); (part)++)
 
 static inline Array real_array(Node *node) { return (Array){.real = node}; }
 static inline Array complex_array(Node *real, Node *imaginary) {

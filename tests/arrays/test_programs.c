@@ -144,7 +144,7 @@ typedef struct {
 static void transformed(void *environment, ct_val x, ct_val data, ct_val *result) {
     const Layer *layer = environment;
     ct_fn f = layer->inner;
-    ct_val both = CT_LIST(x, x);
+    ct_val both;
     switch (layer->transform) {
     case FORWARD:
         both = ct_jvp(f, x, data, ct_cos(data));
