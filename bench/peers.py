@@ -299,7 +299,7 @@ def options(p: Peer) -> Problem:
     """A book of European calls, by Black and Scholes; the gradient is their deltas and vegas."""
 
     def around(centre: float, seed: int) -> NDArray[Any]:
-        return centre + fill((100_000,), seed, centre / 2, np.float64)
+        return np.asarray(centre + fill((100_000,), seed, centre / 2, np.float64))
 
     def normal_cdf(x: Array) -> Array:
         return 0.5 * (1 + p.erf(x * math.sqrt(0.5)))

@@ -58,8 +58,10 @@ endforeach()
 # The first as in loop/emit.c.
 list(TRANSFORM targets REPLACE ".+" "${CMAKE_CURRENT_BINARY_DIR}/elements_\\0.c" OUTPUT_VARIABLE generated)
 set_source_files_properties(${generated} PROPERTIES COMPILE_OPTIONS
-                            "-O2;-g0;-fno-math-errno;-fno-trapping-math;-fwrapv;-Wno-type-limits;-fno-sanitize=undefined")
-set_source_files_properties(cpu/target_kernels.c PROPERTIES COMPILE_OPTIONS "-O2;-ffp-contract=fast")
+                            "-O2;-g0;-fno-math-errno;-fno-trapping-math;-fwrapv;-Wno-type-limits;-fno-sanitize=all")
+# Unrolled, these take minutes to compile under the sanitizers.
+set_source_files_properties(cpu/target_kernels.c PROPERTIES COMPILE_OPTIONS
+                            "$<IF:$<BOOL:${COTAN_SANITIZE}>,-O0,-O2>;-ffp-contract=fast")
 
 add_library(cotan SHARED ${objects})
 target_link_libraries(cotan PRIVATE ${dependencies})

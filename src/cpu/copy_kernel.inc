@@ -55,8 +55,9 @@ ALWAYS_INLINE void copy_vectors(Matrix to, Matrix from, int64_t rows, int64_t co
 /* A square of 16 bytes a side, from adjacent rows to adjacent columns. */
 ALWAYS_INLINE void transpose_square(Matrix to, Matrix from, int64_t bytes) {
     Two in[4];
+    int side = bytes == 4 ? 4 : 2;
 #pragma GCC unroll 4
-    for (int j = 0; j < 16 / bytes; j++)
+    for (int j = 0; j < side; j++)
         in[j] = *(const Two *)element_at(from, 0, j, bytes);
     if (bytes == 4) {
         Four a = (Four)in[0], b = (Four)in[1], c = (Four)in[2], d = (Four)in[3];
@@ -66,7 +67,7 @@ ALWAYS_INLINE void transpose_square(Matrix to, Matrix from, int64_t bytes) {
         in[3] = (Two)(Four){c[2], d[2], c[3], d[3]};
     }
 #pragma GCC unroll 2
-    for (int i = 0; i < 16 / bytes; i += 2) {
+    for (int i = 0; i < side; i += 2) {
         *(Two *)element_at(to, i, 0, bytes) = (Two){in[i][0], in[i + 1][0]};
         *(Two *)element_at(to, i + 1, 0, bytes) = (Two){in[i][1], in[i + 1][1]};
     }
