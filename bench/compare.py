@@ -21,6 +21,8 @@ import peers
 
 # Of the largest derivative, or of the loss: f32 sums in another order differ by about this much.
 TOLERANCE = 2e-4
+# torch.compile takes minutes to unroll some loops.
+LONGEST_RUN_SECONDS = 120
 
 
 @dataclass
@@ -36,7 +38,8 @@ def run(command: list[str], folder: Path) -> Run | None:
     caches = {"COTAN_CACHE": folder / "cotan", "TORCHINDUCTOR_CACHE_DIR": folder / "torch"}
     environment = os.environ | {name: str(path) for name, path in caches.items()}
     results = folder / "results"
-    done = subprocess.run([*command, str(results)], env=environment, capture_output=True, text=True)
+    limited = ["timeout", "--verbose", str(LONGEST_RUN_SECONDS), *command, str(results)]
+    done = subprocess.run(limited, env=environment, capture_output=True, text=True)
     if done.returncode != 0:
         cause = (done.stderr.strip().splitlines() or [f"exit status {done.returncode}"])[-1]
         print(f"{' '.join(command[-2:])} failed: {cause[:150]}", file=sys.stderr)

@@ -59,9 +59,11 @@ endforeach()
 list(TRANSFORM targets REPLACE ".+" "${CMAKE_CURRENT_BINARY_DIR}/elements_\\0.c" OUTPUT_VARIABLE generated)
 set_source_files_properties(${generated} PROPERTIES COMPILE_OPTIONS
                             "-O2;-g0;-fno-math-errno;-fno-trapping-math;-fwrapv;-Wno-type-limits;-fno-sanitize=all")
-# Unrolled, these take minutes to compile under the sanitizers.
-set_source_files_properties(cpu/target_kernels.c PROPERTIES COMPILE_OPTIONS
-                            "$<IF:$<BOOL:${COTAN_SANITIZE}>,-O0,-O2>;-ffp-contract=fast")
+set_property(SOURCE cpu/target_kernels.c PROPERTY COMPILE_OPTIONS -O2 -ffp-contract=fast)
+if(COTAN_SANITIZE)
+    # Unrolled and instrumented, it would take minutes to compile.
+    set_property(SOURCE cpu/target_kernels.c APPEND PROPERTY COMPILE_OPTIONS -O0)
+endif()
 
 add_library(cotan SHARED ${objects})
 target_link_libraries(cotan PRIVATE ${dependencies})

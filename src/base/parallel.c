@@ -41,16 +41,29 @@ int parts_for(int64_t cycles) {
     return (int)MAX(1, MIN(threads, cycles / CYCLES_WORTH_A_THREAD));
 }
 
+/* On a busy machine a region can wait a whole time slice for a thread that has no core. After such
+ * a stall the calling thread runs all the parts itself for a while, which changes no result. */
 void run_parts(int parts, void (*run)(void *context, int part), void *context) {
-    if (parts == 1 || in_forked_child) {
+    static const double shortest_stall = 2e-3, pause_per_stall = 16, longest_pause = 0.1;
+    static THREAD_LOCAL double alone_until;
+    double start = parts == 1 || in_forked_child ? 0 : omp_get_wtime(), own = 0;
+    if (start <= alone_until) {
         for (int part = 0; part < parts; part++)
             run(context, part);
         return;
     }
     /* The whole team, even for fewer parts: libgomp ends the threads that a region leaves out. */
 #pragma omp parallel num_threads(MAX(parts, thread_count()))
-    for (int part = omp_get_thread_num(); part < parts; part += omp_get_num_threads())
-        run(context, part);
+    {
+        double began = omp_get_wtime();
+        for (int part = omp_get_thread_num(); part < parts; part += omp_get_num_threads())
+            run(context, part);
+        if (omp_get_thread_num() == 0)
+            own = omp_get_wtime() - began;
+    }
+    double end = omp_get_wtime(), lost = end - start - own * parts;
+    if (lost > shortest_stall)
+        alone_until = end + MIN(lost * pause_per_stall, longest_pause);
 }
 
 typedef struct {

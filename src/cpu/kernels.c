@@ -31,6 +31,10 @@ static int widest_supported(void) {
 }
 
 static int choose(void) {
+    const char *device = getenv("COTAN_DEVICE");
+    if (device && *device && strcmp(device, "cpu") != 0)
+        fail("COTAN_DEVICE is \"%s\", but this version runs only on the CPU; set it to cpu",
+             device);
     const char *setting = getenv("COTAN_ISA");
     if (!setting || !*setting)
         return widest_supported();
