@@ -11,7 +11,7 @@ IrFunction *ir_function(const Target *target) {
     return function;
 }
 
-static IrInst *create(IrFunction *function, IrOpcode opcode, IrType type) {
+IrInst *ir_create(IrFunction *function, IrOpcode opcode, IrType type) {
     IrInst *inst = SCRATCH(IrInst, 1);
     inst->opcode = opcode;
     inst->type = type;
@@ -20,7 +20,7 @@ static IrInst *create(IrFunction *function, IrOpcode opcode, IrType type) {
     return inst;
 }
 
-static void append(IrRegion *region, IrInst *inst) {
+void ir_append(IrRegion *region, IrInst *inst) {
     inst->next = NULL;
     *(region->last ? &region->last->next : &region->first) = inst;
     region->last = inst;
@@ -28,21 +28,21 @@ static void append(IrRegion *region, IrInst *inst) {
 
 IrInst *ir_add(IrFunction *function, IrOpcode opcode, IrType type, int operand_count,
                IrInst *const *operands) {
-    IrInst *inst = create(function, opcode, type);
+    IrInst *inst = ir_create(function, opcode, type);
     inst->operand_count = operand_count;
     inst->operands = SCRATCH_COPY(IrInst *, operands, operand_count);
-    append(function->cursor, inst);
+    ir_append(function->cursor, inst);
     return inst;
 }
 
 IrInst *ir_parameter(IrFunction *function, IrType type) {
-    IrInst *parameter = create(function, IR_PARAMETER, type);
+    IrInst *parameter = ir_create(function, IR_PARAMETER, type);
     PUSH(function->parameters, parameter);
     return parameter;
 }
 
 IrInst *ir_constant(IrFunction *function, IrType type, Element value) {
-    IrInst *constant = create(function, IR_CONSTANT, type);
+    IrInst *constant = ir_create(function, IR_CONSTANT, type);
     constant->constant = value;
     return constant;
 }
@@ -133,7 +133,7 @@ static IrInst *add_construct(IrFunction *function, IrOpcode opcode, int operand_
     construct->merges = SCRATCH(IrInst *, merge_count);
     for (int i = 0; i < merge_count; i++)
         construct->merges[i] =
-            create(function, IR_MERGE, types ? types[i] : construct->operands[i]->type);
+            ir_create(function, IR_MERGE, types ? types[i] : construct->operands[i]->type);
     return construct;
 }
 
@@ -157,7 +157,7 @@ IrInst *ir_for(IrFunction *function, IrInst *begin, IrInst *end, int64_t step, i
     operands[merge_count] = begin;
     operands[merge_count + 1] = end;
     IrInst *loop = add_construct(function, IR_FOR, merge_count + 2, operands, merge_count, NULL);
-    loop->counter = create(function, IR_MERGE, begin->type);
+    loop->counter = ir_create(function, IR_MERGE, begin->type);
     loop->step = step;
     return loop;
 }
@@ -191,7 +191,7 @@ static void rewrite_in(IrFunction *function, IrRegion *region,
         function->location = inst->location;
         if (!keep(function, inst, context))
             continue;
-        append(region, inst);
+        ir_append(region, inst);
         for (int i = 0; i < 2 && ir_is_construct(inst); i++)
             rewrite_in(function, &inst->regions[i], keep, context);
     }

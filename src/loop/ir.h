@@ -32,15 +32,43 @@ typedef enum {
     IR_SPLAT,   /* (value) in every lane */
     IR_SHUFFLE, /* (vector): lane k is lane k ^ distance; as a scalar, only k = 0 */
     IR_LANES,   /* (count): true in the first `count` lanes */
+    /* Ordinary C adds these. Its loads and stores take no offset, and it uses no block or IR_FOR. */
+    IR_GET,     /* the value of `variable`; gone once variables are promoted */
+    IR_SET,     /* (value) for `variable`; likewise */
+    IR_RESULT,  /* (merge value of a loop), as the loop left it */
+    IR_LOCAL,   /* ([count]): the address of storage that lasts as long as its region */
+    IR_ADDRESS, /* of `symbol` */
+    IR_FIELD,   /* (pointer): the address of its `field` */
+    IR_OFFSET,  /* (pointer, count of elements) */
+    IR_COPY,    /* (to, from, bytes) */
+    IR_FILL,    /* (to, byte, bytes) */
+    IR_COMPLEX, /* (real, imaginary, ...): part `position` of `op` on complex numbers */
+    IR_LINEAR,  /* (value, x, partial, ...): the value, with these partials in place of its own */
+    IR_MATCHES, /* (pointer): whether it is the function `symbol` */
+    IR_LANE,    /* the number of each lane */
+    IR_PUSH,    /* (value) onto its tape */
+    IR_POP,     /* what `target` pushed */
     IR_BLOCK,
     IR_IF,     /* (condition), with two regions */
     IR_LOOP,   /* (initial values...): runs until an exit */
     IR_FOR,    /* (initial values..., begin, end): its i64 counter is `counter` */
     IR_EXIT,   /* (merge values...): leaves `target`; or returns, if there is none */
-    IR_REPEAT, /* (merge values...): starts the next iteration of `target` */
+    IR_REPEAT, /* (merge values... [, condition]): starts the next iteration of `target`, or
+                  leaves it if the condition is false */
 } IrOpcode;
 
 typedef enum { IR_PURE, IR_READS, IR_WRITES } IrEffect;
+
+typedef enum {
+    IR_VOLATILE = 1,
+    IR_NULLABLE = 2,  /* through a null pointer: no access, and a result of zero */
+    IR_TANGENT = 4,   /* arithmetic on derivatives, where 0 + x is x */
+    IR_DECLARES = 8,  /* an IR_SET whose variable ends with the region */
+    IR_OVERLAPS = 16, /* an IR_COPY */
+    IR_SHADOW = 32,   /* a push or pop of a shadow pointer */
+    IR_WANTED = 64,   /* a push whose pop is used */
+    IR_REMOVABLE = 128 /* a call that has no effect */
+} IrFlag;
 
 typedef struct IrInst IrInst;
 
@@ -62,6 +90,11 @@ struct IrInst {
     IrLocation location;
     int uses;            /* as of the last ir_sweep */
     IrInst *replacement; /* ir_sweep sends uses there */
+    /* From ordinary C. A constant's name is its spelling, if `constant` cannot hold it. */
+    const struct CType *c_type;
+    const char *name;
+    unsigned flags;
+    int position; /* of a merge value in its `target`, or of a parameter */
     union {
         Element constant;
         ScalarOp op;
@@ -72,6 +105,12 @@ struct IrInst {
             IrEffect effect;
         };
         IrInst *target;
+        struct Variable *variable;
+        const struct CField *field;
+        struct {
+            struct Symbol *symbol; /* NULL in a call through its first operand */
+            const struct CType *signature;
+        };
         struct {
             IrRegion regions[2];
             int merge_count;
@@ -97,6 +136,9 @@ typedef struct {
 } IrFunction;
 
 IrFunction *ir_function(const Target *target);
+/* An instruction that stands in no region yet. */
+IrInst *ir_create(IrFunction *function, IrOpcode opcode, IrType type);
+void ir_append(IrRegion *region, IrInst *inst);
 IrInst *ir_parameter(IrFunction *function, IrType type);
 IrInst *ir_add(IrFunction *function, IrOpcode opcode, IrType type, int operand_count,
                IrInst *const *operands);

@@ -1,0 +1,23 @@
+set(sanitize_flags "")
+if(COTAN_SANITIZE)
+    set(sanitize_flags "-fsanitize=${COTAN_SANITIZE} -fno-sanitize-recover=all")
+endif()
+add_library(cdiff_harness STATIC harness.c agreement.c)
+target_compile_definitions(cdiff_harness PUBLIC _GNU_SOURCE COTAN_TOOL="$<TARGET_FILE:cotan_tool>"
+                           C_COMPILER="${CMAKE_C_COMPILER}" SANITIZE_FLAGS="${sanitize_flags}")
+target_link_libraries(cdiff_harness PUBLIC PkgConfig::CMOCKA m ${CMAKE_DL_LIBS})
+add_dependencies(cdiff_harness cotan_tool)
+
+foreach(name cases random)
+    add_executable(cdiff_${name} test_${name}.c)
+    target_link_libraries(cdiff_${name} PRIVATE cdiff_harness)
+endforeach()
+
+function(add_cases name)
+    add_test(NAME cdiff_${name} COMMAND cdiff_cases ${CMAKE_CURRENT_SOURCE_DIR}/cases/${name}.c ${ARGN})
+endfunction()
+add_cases(control)
+add_cases(memory no-lanes)
+add_cases(structs no-lanes)
+add_cases(functions no-lanes -lopenblas)
+add_cases(generic single -lopenblas)
