@@ -2,15 +2,20 @@ set(sanitize_flags "")
 if(COTAN_SANITIZE)
     set(sanitize_flags "-fsanitize=${COTAN_SANITIZE} -fno-sanitize-recover=all")
 endif()
-add_library(cdiff_harness STATIC harness.c agreement.c)
+add_library(cdiff_harness STATIC harness.c agreement.c scenario.c)
 target_compile_definitions(cdiff_harness PUBLIC _GNU_SOURCE COTAN_TOOL="$<TARGET_FILE:cotan_tool>"
                            C_COMPILER="${CMAKE_C_COMPILER}" SANITIZE_FLAGS="${sanitize_flags}")
 target_link_libraries(cdiff_harness PUBLIC PkgConfig::CMOCKA m ${CMAKE_DL_LIBS})
 add_dependencies(cdiff_harness cotan_tool)
 
-foreach(name cases random)
+foreach(name cases random pitfalls interface refusals)
     add_executable(cdiff_${name} test_${name}.c)
     target_link_libraries(cdiff_${name} PRIVATE cdiff_harness)
+endforeach()
+
+target_compile_definitions(cdiff_pitfalls PRIVATE CASES="${CMAKE_CURRENT_SOURCE_DIR}/cases")
+foreach(name pitfalls interface refusals)
+    add_test(NAME cdiff_${name} COMMAND cdiff_${name})
 endforeach()
 
 function(add_cases name)

@@ -26,6 +26,7 @@ typedef struct {
     const Loss *loss;
     const IrLocation *bits; /* where it was read out of an active float as an integer */
     bool is_active;
+    bool is_text; /* characters that an active value was printed into */
     /* An integer from a union that may hold an active float: as read, or after a bitwise op. */
     enum { UNDOUBTED, FROM_UNION, MASKED } doubt;
 } Facts;
@@ -69,6 +70,7 @@ typedef struct {
     int64_t key;
     const CType *view; /* the element that it last pointed to; NULL if only void or bytes */
     bool is_member, is_scalar, in_union;
+    bool is_blurred; /* seen as a struct that it was not declared as, so its keys mean nothing */
 } Place;
 
 typedef struct Context Context;

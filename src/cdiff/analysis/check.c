@@ -30,6 +30,14 @@ static bool passes_active(Analysis *a, const Context *context, const IrInst *cal
     return false;
 }
 
+static bool passes_text(const Analysis *a, const Context *context, const IrInst *call) {
+    const Facts *first = call->operand_count ? facts_of(context, call->operands[0]) : &(Facts){0};
+    for (int i = 0; i < place_count(first); i++)
+        if (contents(a, place_at(a, first, i)).is_text)
+            return true;
+    return false;
+}
+
 static _Noreturn void refuse_loss(const Loss *loss) {
     const Region *region = loss->region;
     if (region->global)
@@ -67,6 +75,8 @@ static void check_unknown_call(Analysis *a, const Context *context, const IrInst
     const char *name = callee ? callee->name : pointer->name, *what = NULL;
     if (passes_active(a, context, call, !callee, true))
         what = "gets an active value";
+    else if (passes_text(a, context, call) && (is_real(call) || strstr(name, "scanf")))
+        what = "reads an active value back from text";
     for (int i = 0; !what && !(callee && (callee->system_header || callee->is_builtin)) && i < a->regions.count; i++) {
         const Region *region = a->regions.items[i];
         if (region->kind == IN_GLOBAL && region->has_shadow && !region->symbol->is_private)

@@ -103,11 +103,15 @@ static void analyse_unknown_call(Analysis *a, Context *context, const IrInst *ca
 
 static void analyse_harmless_call(Analysis *a, const Context *context, const IrInst *call) {
     const CType *declared = call->symbol->type;
+    /* Digits are bits too, should they be read back as a number. */
+    Facts text = {0};
+    for (int i = 0; i < call->operand_count && is_listed(" sprintf snprintf ", call->symbol->name); i++)
+        text.is_text |= is_active(context, call->operands[i]);
     int count = declared->lacks_prototype ? call->operand_count : declared->parameter_count;
     for (int i = 0; i < MIN(count, call->operand_count); i++) {
         const CType *type = declared->lacks_prototype ? call->operands[i]->c_type : declared->parameters[i];
         if (type->kind == C_POINTER && !type->inner->is_const)
-            write_through(a, facts_of(context, call->operands[i]), (Facts){0}, C_INTEGER);
+            write_through(a, facts_of(context, call->operands[i]), text, C_INTEGER);
     }
 }
 

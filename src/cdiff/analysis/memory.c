@@ -33,14 +33,14 @@ static const Set *united(const Set *a, const Set *b) {
 
 Facts joined(Facts facts, Facts more) {
     return (Facts){united(facts.places, more.places), facts.loss ? facts.loss : more.loss,
-                   facts.bits ? facts.bits : more.bits, facts.is_active || more.is_active,
+                   facts.bits ? facts.bits : more.bits, facts.is_active || more.is_active, facts.is_text || more.is_text,
                    MAX(facts.doubt, more.doubt)};
 }
 
 void learn(Analysis *a, Facts *facts, Facts more) {
     Facts all = joined(*facts, more);
     a->changed |= all.places != facts->places || all.loss != facts->loss || all.bits != facts->bits ||
-                  all.is_active != facts->is_active || all.doubt != facts->doubt;
+                  all.is_active != facts->is_active || all.is_text != facts->is_text || all.doubt != facts->doubt;
     *facts = all;
 }
 
@@ -54,7 +54,7 @@ Region *new_region(Analysis *a, int kind, const char *name, const CType *type) {
 
 static int place_number(Analysis *a, Place place) {
     int64_t words[] = {(intptr_t)place.region, place.key, (intptr_t)place.view,
-                       place.is_member | place.is_scalar << 1 | place.in_union << 2};
+                       place.is_member | place.is_scalar << 1 | place.in_union << 2 | place.is_blurred << 3};
     int number = table_intern(&a->place_numbers, digest_of(words, sizeof words), a->places.count);
     if (number == a->places.count)
         PUSH(a->places, place);
@@ -75,11 +75,13 @@ Facts pointer_to(Analysis *a, Region *region) {
 
 static Place moved_place(const IrInst *inst, Place place) {
     const CType *view = view_of(inst->c_type->inner);
+    if (!view && is_pointer(inst->operands[0]))
+        view = view_of(inst->operands[0]->c_type->inner);
     if (inst->opcode == IR_FIELD) {
         const CType *type = inst->field->type;
         place.in_union |= inst->operands[0]->c_type->inner->record->is_union;
         place.view = c_plain(c_element(type));
-        place.key = place.in_union || place.view->kind == C_RECORD ? ANY_KEY : inst->field->bit_offset / 8;
+        place.key = place.in_union || place.is_blurred || place.view->kind == C_RECORD ? ANY_KEY : inst->field->bit_offset / 8;
         place.is_member = true;
         place.is_scalar = type->kind != C_ARRAY;
     } else if (inst->opcode == IR_OFFSET) {
@@ -87,6 +89,11 @@ static Place moved_place(const IrInst *inst, Place place) {
         place.key = place.is_scalar ? ANY_KEY : place.key;
     } else if (view && !(view->kind == C_INTEGER && place.view && c_holds(place.view, C_REAL))) {
         /* A view of floats outlives a cast to integers, as the evidence of a bit trick. */
+        if (view->kind == C_RECORD && view != place.view) {
+            bool was_reals = place.view && place.view->kind == C_RECORD && c_sole_real(place.view);
+            place.is_blurred |= (place.key != ANY_KEY && !place.is_scalar) || was_reals;
+            place.key = ANY_KEY;
+        }
         place.view = view;
     }
     return place;
@@ -250,7 +257,7 @@ static void copy_between(Analysis *a, const Context *context, const IrInst *copy
     if (source->rest && !from.is_member && from.view && from.view != view_of(source->type) &&
         c_holds(from.view, C_POINTER))
         put(a, source, ANY_KEY, pointer_to(a, source->rest));
-    bool keeps_keys = from.key == ANY_KEY && to.key == ANY_KEY && !to.in_union &&
+    bool keeps_keys = from.key == ANY_KEY && to.key == ANY_KEY && !to.in_union && !to.is_blurred && !from.is_blurred &&
                       (from.view == to.view || !from.view || !to.view);
     if (!keeps_keys) {
         copy_cell(a, context, copy, to, from, contents(a, from));

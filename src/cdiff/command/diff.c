@@ -116,9 +116,7 @@ static void reach_all(const Job *job, Program *program, const Entrance *entrance
     for (int i = 0; job->is_whole_file && i < program->defined.count; i++)
         if (program->defined.items[i]->is_external)
             program_reach(program, program->defined.items[i]);
-    if (!job->is_whole_file)
-        check_statics(program, entrances, job->requests.count);
-}
+    }
 
 static void differentiate(Output *out, const Entrance *entrance) {
     const Request *request = entrance->request;
@@ -199,6 +197,8 @@ void run_diff(Job *job, Program *program) {
         map_add(&out.taken, text_key(job->requests.items[i].name));
     for (int i = 0; i < job->requests.count; i++)
         differentiate(&out, &entrances[i]);
+    if (!job->is_whole_file)
+        check_statics(program, entrances, job->requests.count);
     for (int i = 0; job->is_whole_file && i < program->defined.count; i++)
         if (program->defined.items[i]->is_external)
             symbol_name(&out, program->defined.items[i]);

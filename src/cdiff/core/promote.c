@@ -83,7 +83,7 @@ static IrInst *fold_tangent(IrFunction *f, const IrInst *inst) {
 }
 
 static bool is_address(const IrInst *inst) {
-    while (is_cast(inst) && is_pointer(inst->operands[0]))
+    while (inst->opcode == IR_FIELD || inst->opcode == IR_OFFSET || (is_cast(inst) && is_pointer(inst->operands[0])))
         inst = inst->operands[0];
     return inst->opcode == IR_LOCAL || inst->opcode == IR_ADDRESS;
 }
@@ -136,6 +136,8 @@ static IrInst *fold(IrFunction *f, IrInst *inst) {
         return value_of(f, inst->variable);
     if ((inst->flags & IR_NULLABLE) && is_zero(inst->operands[0]))
         return build_zero(f, inst->c_type);
+    if ((inst->flags & IR_NULLABLE) && is_address(inst->operands[0]) && (inst->opcode != IR_COPY || is_address(inst->operands[1])))
+        inst->flags &= ~(unsigned)IR_NULLABLE;
     if (inst->opcode == IR_OFFSET && is_zero(inst->operands[1]))
         return inst->operands[0];
     if (inst->opcode != IR_APPLY)

@@ -74,10 +74,11 @@ static void copy_loop(Sweep *s, const IrInst *inst) {
     build_declare(f, trips, build_zero(f, &c_long));
     Nest loop = build_loop(f);
     Scope *scope = open_scope(s, inst, 0);
+    build_set(f, trips, build_op_with(f, OP_ADD, build_get(f, trips), 1));
     for (int i = 0; i < inst->merge_count; i++)
         take_merge(s, inst->merges[i], inst->merges[i], scope);
     copy_region(s, &inst->regions[0], scope);
-    build_set(f, trips, build_op_with(f, OP_ADD, build_get(f, trips), 1));
+    
     build_repeat(f, loop, primal_of(s, repeat_condition(inst)));
     build_end(f, loop);
     s->entries[inst->id].primal = build_get(f, trips);

@@ -103,6 +103,22 @@ static bool fills(Lowering *l, const CType *type, Node *node) {
                                  : type_of(l, node)->record == type->record;
 }
 
+/* In characters. The literal's own type has been stretched to that of its array. */
+static int64_t spelled_length(const char *literal) {
+    int64_t length = 0;
+    for (const char *at = strchr(literal, '"'); *at; at++) {
+        length += *at != '"';
+        if (*at != '\\')
+            continue;
+        at++;
+        at += *at == 'x'   ? strspn(at + 1, "0123456789ABCDEF")
+              : *at == 'u' ? 4
+              : *at == 'U' ? 8
+                           : 2 * (size_t)(*at >= '0' && *at <= '7');
+    }
+    return length;
+}
+
 static int64_t initialize(Lowering *l, Lvalue target, Node *node);
 
 static int64_t initialize_members(Lowering *l, Lvalue target, const Node *list) {
@@ -141,8 +157,9 @@ static int64_t initialize(Lowering *l, Lvalue target, Node *node) {
     Node *string = string_for(l, type, node);
     if (string) {
         Lvalue text = lower_lvalue(l, string);
+        int64_t bytes = c_bytes(type->inner) * spelled_length(text.address->symbol->name);
         build_copy(l->f, target.address, text.address,
-                   build_integer(l->f, &c_size, MIN(c_bytes(type), c_bytes(text.type))));
+                   build_integer(l->f, &c_size, MIN(c_bytes(type), bytes)));
         return -1;
     }
     if (is_static(l) && unwrapped(l, node)->kind == CXCursor_CompoundLiteralExpr &&

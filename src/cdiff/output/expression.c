@@ -154,6 +154,8 @@ static const char *guard_text(Printer *p, const IrInst *pointer) {
     pointer = resolved(p, pointer);
     bool is_derived = is_inline(p, pointer) && (pointer->opcode == IR_FIELD || pointer->opcode == IR_OFFSET ||
                                                 (is_cast(pointer) && is_pointer(pointer->operands[0])));
+    if (pointer->opcode == IR_LOCAL || pointer->opcode == IR_ADDRESS)
+        return "1";
     return is_derived ? guard_text(p, pointer->operands[0]) : tight(value_text(p, pointer));
 }
 

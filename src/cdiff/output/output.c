@@ -6,18 +6,26 @@
 
 typedef enum { AS_SYMBOL, AS_COPY } Use;
 
-bool is_reserved(Output *out, const char *name) {
-    static const char words[] =
-        " tape lane directions errno stdin stdout stderr linux unix bool true false memcpy memmove memset"
-        " malloc calloc realloc free alloca ldexp frexp modf size_t isnan isinf isfinite signbit NULL NAN"
-        " INFINITY EOF FILE BUFSIZ RAND_MAX HUGE_VAL I complex assert va_list va_arg va_start ";
+/* These two are about the headers that the output includes. */
+static bool is_macro(const char *name) {
+    return is_listed(" errno stdin stdout stderr linux unix isnan isinf isfinite signbit NULL NAN INFINITY EOF"
+                     " BUFSIZ RAND_MAX HUGE_VAL MAXFLOAT LITTLE_ENDIAN BIG_ENDIAN assert alloca va_arg va_start ", name) ||
+           (name[0] == 'E' && strlen(name) > 2 && !name[strspn(name, "ABCDEFGHIJKLMNOPQRSTUVWXYZ")]) ||
+           starts_with(name, "M_") || starts_with(name, "FP_");
+}
+
+static bool is_library_function(const char *name) {
     size_t length = strlen(name);
     const char *stem = strchr("fl", name[length - 1]) ? format_text("%.*s", (int)length - 1, name) : name;
-    bool is_macro = (name[0] == 'E' && length > 2 && !name[strspn(name, "ABCDEFGHIJKLMNOPQRSTUVWXYZ")]) ||
-                    starts_with(name, "M_") || starts_with(name, "FP_");
-    return is_macro || is_listed(words, name) || starts_with(name, "cotan_") ||
+    return is_listed(" memcpy memmove memset malloc calloc realloc free aligned_alloc ldexp frexp modf abort"
+                     " gamma index random div remove ", name) ||
            (length > 1 && (op_of_function(name) != OP_COUNT || op_of_function(stem) != OP_COUNT ||
-                           (*name == 'c' && op_is_holomorphic(op_of_function(name + 1))))) ||
+                           (*name == 'c' && op_is_holomorphic(op_of_function(name + 1)))));
+}
+
+bool is_reserved(Output *out, const char *name) {
+    return is_macro(name) || is_library_function(name) || starts_with(name, "cotan_") ||
+           is_listed(" tape lane directions bool true false size_t FILE I complex va_list ", name) ||
            *map_slot(&out->program->symbols, text_key(name)) || *map_slot(&out->taken, text_key(name)) ||
            *map_slot(&out->program->records, text_key(name));
 }
@@ -191,6 +199,16 @@ static const char *library_name(Output *out, const Symbol *symbol) {
     return is_listed(" isnan isinf isfinite isnormal signbit abort ", plain) ? plain : name;
 }
 
+/* A name that the output's own headers use in another sense is reached by its label. */
+static void declare_external(Output *out, const Symbol *symbol, const char **name) {
+    bool is_function = symbol->kind == SYMBOL_FUNCTION;
+    bool clashes = is_macro(symbol->name) || (!is_function && is_library_function(symbol->name));
+    *name = clashes ? fresh_name(out, format_text("%s_original", symbol->name)) : symbol->name;
+    const char *head = is_function ? prototype(out, symbol, *name) : declaration(&out->types, symbol->type, *name);
+    text_add(&out->declarations, "extern %s%s%s;\n", symbol->is_thread_local ? "_Thread_local " : "", head,
+             clashes ? format_text(" __asm__(\"%s\")", symbol->name) : "");
+}
+
 const char *symbol_name(Output *out, Symbol *symbol) {
     const char **slot = name_slot(out, symbol, AS_SYMBOL);
     if (*slot || symbol->kind == SYMBOL_STRING)
@@ -210,9 +228,7 @@ const char *symbol_name(Output *out, Symbol *symbol) {
                (symbol->role == ROLE_HARMLESS && !starts_with(symbol->name, "omp_"))) {
         *slot = library_name(out, symbol);
     } else {
-        *slot = symbol->name;
-        const char *head = is_function ? prototype(out, symbol, *slot) : declaration(&out->types, symbol->type, *slot);
-        text_add(&out->declarations, "extern %s%s;\n", symbol->is_thread_local ? "_Thread_local " : "", head);
+        declare_external(out, symbol, slot);
     }
     return *slot;
 }

@@ -40,7 +40,7 @@ static const char *spelling_of(Types *types, const CRecord *record) {
     void **slot = map_slot(&types->spellings, pair_key(record, 0));
     if (*slot)
         return *slot;
-    const char *plain = record->spelling ? record->spelling : record->is_union ? "union unnamed" : "struct unnamed";
+    const char *plain = record->spelling ? record->spelling : record->is_union ? "union unnamed_union" : "struct unnamed_struct";
     const char *spelling = plain;
     bool is_ours = strstr(plain, "cotan_") && !record->complex_part;
     for (int n = 2; (is_ours && n == 2) || !map_add(&types->taken, text_key(spelling)); n++)

@@ -139,6 +139,18 @@ double case_split_block(double *x, double *y) {
     return r;
 }
 
+double case_reinterpreted(double *x, double *y) {
+    struct {
+        int count;
+        double coordinates[3];
+    } holder = {1, {1, x[0], 1}};
+    Vector v = {0, 0, y[0]};
+    struct Triple {
+        double at[3];
+    } *triple = (struct Triple *)&v;
+    return ((Vector *)holder.coordinates)->y * triple->at[2];
+}
+
 struct __attribute__((packed)) Packed {
     char tag;
     double value;
