@@ -18,16 +18,17 @@ MAKEFLAGS += --no-print-directory
 .PHONY: all demo test bench oracle install lint clean
 
 all:
-	@scripts/packages.sh library
+	@scripts/packages.sh library tool
 	@$(call build,$(BUILD))
 
 demo:
-	@scripts/packages.sh library examples
-	@$(call build,$(BUILD),-DCOTAN_EXAMPLES=ON,fashion_mnist)
+	@scripts/packages.sh library tool examples
+	@$(call build,$(BUILD),-DCOTAN_EXAMPLES=ON,fashion_mnist fit_ode)
 	@"$(BUILD)/examples/fashion_mnist"
+	@"$(BUILD)/examples/ordinary_c/fit_ode"
 
 test:
-	@scripts/packages.sh library examples tests
+	@scripts/packages.sh library tool examples tests
 	@$(call build,$(BUILD),$(EVERYTHING))
 	@$(call check,$(BUILD))
 	@$(call build,$(BUILD)/sanitized,$(SANITIZED))
@@ -35,7 +36,7 @@ test:
 
 # With WORKLOADS="mlp lstm", just those, and not the table of single ops.
 bench:
-	@scripts/packages.sh library examples python
+	@scripts/packages.sh library tool examples python
 	@$(call build,$(BUILD),-DCOTAN_EXAMPLES=ON,bench_arrays bench_ops)
 	@scripts/python.sh "$(BUILD)/peers" bench/requirements.txt
 	@"$(BUILD)/peers/bin/python" bench/compare.py "$(BUILD)/bench/bench_arrays" $(WORKLOADS)
@@ -52,7 +53,7 @@ install: all
 
 # The format, clang-tidy, a build by each compiler with warnings as errors, ruff and mypy.
 lint:
-	@scripts/packages.sh library examples tests python lint
+	@scripts/packages.sh library tool examples tests python lint
 	@scripts/lint.sh "$(BUILD)" $(JOBS)
 
 clean:

@@ -5,7 +5,7 @@ list(TRANSFORM folders REPLACE ".+" "${root}/\\0/*.c" OUTPUT_VARIABLE patterns)
 file(GLOB sources CONFIGURE_DEPENDS ${patterns})
 
 set(embedded "#include \"cdiff/core/embedded.h\"\n")
-foreach(name models runtime)
+foreach(name models omp runtime)
     set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${root}/embedded/${name}.h)
     file(READ ${root}/embedded/${name}.h bytes HEX)
     string(REGEX REPLACE ".." "0x\\0," bytes "${bytes}")

@@ -7,9 +7,10 @@
 /* The passes recurse over nested statements and chains of calls. It is touched only as needed. */
 #define STACK_BYTES ((size_t)256 << 20)
 
-static const char usage[] = "usage: cotan diff FILE.c... --fn NAME (--forward | --reverse) [OPTION...]\n"
-                            "       cotan diff --help\n"
-                            "       cotan --version\n";
+static const char usage[] =
+    "usage: cotan diff FILE.c... --fn NAME (--forward | --reverse) [OPTION...]\n"
+    "       cotan diff --help\n"
+    "       cotan --version\n";
 
 typedef struct {
     Words words; /* after the command's name */

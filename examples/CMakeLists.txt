@@ -5,3 +5,7 @@ foreach(name fashion_mnist regression)
     target_link_libraries(${name} PRIVATE cotan::cotan m)
 endforeach()
 target_link_libraries(fashion_mnist PRIVATE ZLIB::ZLIB)
+
+if(COTAN_TOOL)
+    add_subdirectory(ordinary_c)
+endif()

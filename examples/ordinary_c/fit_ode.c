@@ -1,4 +1,5 @@
-/* Recovers the rates of an ODE from noisy counts, with liblbfgs and a gradient from `cotan diff`. */
+/* Recovers the rates of an ODE from noisy counts, with liblbfgs and a gradient from `cotan diff`.
+ */
 #include "misfit_rev.h"
 #include "predators.h"
 
@@ -7,7 +8,8 @@
 #include <stdio.h>
 #include <string.h>
 
-static double evaluate(void *observed, const double *log_rates, double *gradient, int n, double step) {
+static double evaluate(void *observed, const double *log_rates, double *gradient, int n,
+                       double step) {
     (void)step;
     memset(gradient, 0, (size_t)n * sizeof *gradient);
     return misfit_rev(log_rates, gradient, observed, 1);
@@ -24,7 +26,8 @@ int main(void) {
     for (int i = 0; i < RATE_COUNT; i++)
         log_rates[i] = log(guess[i]);
 
-    printf("Fitting a predator-prey ODE to counts with 5%% noise. Squared error: %.3f", misfit(log_rates, observed));
+    printf("Fitting a predator-prey ODE to counts with 5%% noise. Squared error: %.3f",
+           misfit(log_rates, observed));
     int status = lbfgs(RATE_COUNT, log_rates, &error, evaluate, NULL, observed, NULL);
     printf(" before, %.3f after.\n%-16s %8s %8s %8s\n", error, "rate", "guess", "fit", "truth");
     for (int i = 0; i < RATE_COUNT; i++) {

@@ -8,7 +8,8 @@
 
 enum { M = 40, N = PARAMETER_COUNT };
 
-static int evaluate(void *samples, int m, int n, const double *p, double *r, double *columns, int lead, int wants) {
+static int evaluate(void *samples, int m, int n, const double *p, double *r, double *columns,
+                    int lead, int wants) {
     static const double identity[N * N] = {[0] = 1, [N + 1] = 1, [2 * N + 2] = 1, [3 * N + 3] = 1};
     double unused[M];
     if (wants == 2)
@@ -20,7 +21,7 @@ static int evaluate(void *samples, int m, int n, const double *p, double *r, dou
 
 int main(void) {
     const double truth[N] = {3, 17.5, 4, 0.25}, zeros[M] = {0};
-    double samples[M], p[N] = {1, 20, 8, 0}, r[M], columns[N * M], work[5 * N + M];
+    double samples[M], p[N] = {2, 16, 5, 0}, r[M], columns[N * M], work[5 * N + M];
     int pivots[N], failures = 0;
     residuals(M, zeros, truth, samples);
     lmder1(evaluate, samples, M, N, p, r, columns, M, 1e-12, pivots, work, 5 * N + M);

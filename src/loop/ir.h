@@ -32,7 +32,8 @@ typedef enum {
     IR_SPLAT,   /* (value) in every lane */
     IR_SHUFFLE, /* (vector): lane k is lane k ^ distance; as a scalar, only k = 0 */
     IR_LANES,   /* (count): true in the first `count` lanes */
-    /* Ordinary C adds these. Its loads and stores take no offset, and it uses no block or IR_FOR. */
+    /* Ordinary C adds these. Its loads and stores take no offset, and it uses no block or IR_FOR.
+     */
     IR_GET,     /* the value of `variable`; gone once variables are promoted */
     IR_SET,     /* (value) for `variable`; likewise */
     IR_RESULT,  /* (merge value of a loop), as the loop left it */
@@ -61,12 +62,12 @@ typedef enum { IR_PURE, IR_READS, IR_WRITES } IrEffect;
 
 typedef enum {
     IR_VOLATILE = 1,
-    IR_NULLABLE = 2,  /* through a null pointer: no access, and a result of zero */
-    IR_TANGENT = 4,   /* arithmetic on derivatives, where 0 + x is x */
-    IR_DECLARES = 8,  /* an IR_SET whose variable ends with the region */
-    IR_OVERLAPS = 16, /* an IR_COPY */
-    IR_SHADOW = 32,   /* a push or pop of a shadow pointer */
-    IR_WANTED = 64,   /* a push whose pop is used */
+    IR_NULLABLE = 2,   /* through a null pointer: no access, and a result of zero */
+    IR_TANGENT = 4,    /* arithmetic on derivatives, where 0 + x is x */
+    IR_DECLARES = 8,   /* an IR_SET whose variable ends with the region */
+    IR_OVERLAPS = 16,  /* an IR_COPY */
+    IR_SHADOW = 32,    /* a push or pop of a shadow pointer */
+    IR_WANTED = 64,    /* a push whose pop is used */
     IR_REMOVABLE = 128 /* a call that has no effect */
 } IrFlag;
 

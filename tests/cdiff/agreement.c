@@ -8,7 +8,13 @@
 #include <string.h>
 
 /* A state is the memory of both pointers, then the result. */
-enum { MEMORY = 2 * CASE_LENGTH, SIZE = MEMORY + 1, WIDTH = 3, MOST_CASES = 256, LONGEST_NAME = 64 };
+enum {
+    MEMORY = 2 * CASE_LENGTH,
+    SIZE = MEMORY + 1,
+    WIDTH = 3,
+    MOST_CASES = 256,
+    LONGEST_NAME = 64
+};
 
 typedef struct {
     double at[SIZE];
@@ -27,7 +33,8 @@ typedef double Primal(double *, double *);
 typedef double Forward(double *, double *, double *, double *, double *);
 typedef double Reverse(double *, double *, double *, double *, double);
 typedef double AnyWidth(double *, double *, double *, double *, double *, int);
-typedef double Second(double *, double *, double *, double *, double *, double *, double *, double *, double, double *);
+typedef double Second(double *, double *, double *, double *, double *, double *, double *,
+                      double *, double, double *);
 
 static void *variant(const Trial *trial, const char *suffix) {
     char name[2 * LONGEST_NAME];
@@ -64,13 +71,14 @@ static int first_difference(State a, State b, double tolerance) {
     return -1;
 }
 
-static void expect(const Trial *trial, const char *what, State got, State wanted, double tolerance) {
+static void expect(const Trial *trial, const char *what, State got, State wanted,
+                   double tolerance) {
     int i = first_difference(got, wanted, tolerance);
     if (i < 0)
         return;
     trial->tally->failures++;
-    fprintf(stderr, "%s, y = x + %d: %s, element %d: %.15g, not %.15g\n", trial->name, trial->offset, what, i,
-            got.at[i], wanted.at[i]);
+    fprintf(stderr, "%s, y = x + %d: %s, element %d: %.15g, not %.15g\n", trial->name,
+            trial->offset, what, i, got.at[i], wanted.at[i]);
 }
 
 static void expect_primal(const Trial *trial, const char *what, State got) {
@@ -79,15 +87,16 @@ static void expect_primal(const Trial *trial, const char *what, State got) {
 
 static State forward(const Trial *trial, State tangent) {
     State state = trial->point;
-    state.at[MEMORY] = ((Forward *)variant(trial, "_fwd"))(state.at, tangent.at, state.at + trial->offset,
-                                                           tangent.at + trial->offset, &tangent.at[MEMORY]);
+    state.at[MEMORY] =
+        ((Forward *)variant(trial, "_fwd"))(state.at, tangent.at, state.at + trial->offset,
+                                            tangent.at + trial->offset, &tangent.at[MEMORY]);
     expect_primal(trial, "the primal of forward mode", state);
     return tangent;
 }
 
 static State reverse_at(const Trial *trial, State *state, State seed) {
-    state->at[MEMORY] = ((Reverse *)variant(trial, "_rev"))(state->at, seed.at, state->at + trial->offset,
-                                                            seed.at + trial->offset, seed.at[MEMORY]);
+    state->at[MEMORY] = ((Reverse *)variant(trial, "_rev"))(
+        state->at, seed.at, state->at + trial->offset, seed.at + trial->offset, seed.at[MEMORY]);
     seed.at[MEMORY] = 0;
     return seed;
 }
@@ -98,9 +107,12 @@ static State reverse(const Trial *trial, State seed) {
     return gradient;
 }
 
-static State gradient(const Trial *trial, State state) { return reverse_at(trial, &state, trial->seed); }
+static State gradient(const Trial *trial, State state) {
+    return reverse_at(trial, &state, trial->seed);
+}
 
-static State difference(const Trial *trial, State (*function)(const Trial *, State), State direction, double step) {
+static State difference(const Trial *trial, State (*function)(const Trial *, State),
+                        State direction, double step) {
     State ends[2] = {trial->point, trial->point}, slope;
     for (int side = 0; side < 2; side++) {
         for (int i = 0; i < MEMORY; i++)
@@ -113,10 +125,12 @@ static State difference(const Trial *trial, State (*function)(const Trial *, Sta
 }
 
 /* Where two steps disagree there is a kink or a jump nearby, and so no reference. */
-static void expect_slope(const Trial *trial, const char *what, State got, State (*function)(const Trial *, State),
-                         State direction) {
-    double step = cbrt(trial->coverage.precision) / 4, tolerance = 20 * sqrt(trial->coverage.precision);
-    State coarse = difference(trial, function, direction, step), fine = difference(trial, function, direction, step / 3);
+static void expect_slope(const Trial *trial, const char *what, State got,
+                         State (*function)(const Trial *, State), State direction) {
+    double step = cbrt(trial->coverage.precision) / 4,
+           tolerance = 20 * sqrt(trial->coverage.precision);
+    State coarse = difference(trial, function, direction, step),
+          fine = difference(trial, function, direction, step / 3);
     if (first_difference(coarse, fine, tolerance / 4) >= 0)
         trial->tally->rough++;
     else
@@ -124,7 +138,8 @@ static void expect_slope(const Trial *trial, const char *what, State got, State 
 }
 
 /* Element i of direction v is at [v * lane_step + i * element_step]. */
-static void check_batch(const Trial *trial, const char *suffix, bool is_forward, int lane_step, int element_step) {
+static void check_batch(const Trial *trial, const char *suffix, bool is_forward, int lane_step,
+                        int element_step) {
     State state = trial->point, given[WIDTH];
     double shadow[WIDTH * MEMORY], last[WIDTH];
     for (int v = 0; v < WIDTH; v++) {
@@ -134,23 +149,28 @@ static void check_batch(const Trial *trial, const char *suffix, bool is_forward,
             shadow[v * lane_step + i * element_step] = given[v].at[i];
     }
     double *y = state.at + trial->offset, *d_y = shadow + trial->offset * element_step;
-    state.at[MEMORY] = strstr(suffix, "any") ? ((AnyWidth *)variant(trial, suffix))(state.at, shadow, y, d_y, last, WIDTH)
-                                             : ((Forward *)variant(trial, suffix))(state.at, shadow, y, d_y, last);
+    state.at[MEMORY] =
+        strstr(suffix, "any")
+            ? ((AnyWidth *)variant(trial, suffix))(state.at, shadow, y, d_y, last, WIDTH)
+            : ((Forward *)variant(trial, suffix))(state.at, shadow, y, d_y, last);
     expect_primal(trial, suffix, state);
     for (int v = 0; v < WIDTH; v++) {
         State got = {.at[MEMORY] = is_forward ? last[v] : 0};
         for (int i = 0; i < MEMORY; i++)
             got.at[i] = shadow[v * lane_step + i * element_step];
-        expect(trial, suffix, got, (is_forward ? forward : reverse)(trial, given[v]), 1e4 * trial->coverage.precision);
+        expect(trial, suffix, got, (is_forward ? forward : reverse)(trial, given[v]),
+               1e4 * trial->coverage.precision);
     }
 }
 
 static void check_second_order(const Trial *trial) {
-    State direction = random_state(-0.5), state = trial->point, tangent = direction, seed = trial->seed, product = {0};
+    State direction = random_state(-0.5), state = trial->point, tangent = direction,
+          seed = trial->seed, product = {0};
     int y = trial->offset;
     double unused;
-    ((Second *)variant(trial, "_rev_fwd"))(state.at, tangent.at, seed.at, product.at, state.at + y, tangent.at + y,
-                                           seed.at + y, product.at + y, seed.at[MEMORY], &unused);
+    ((Second *)variant(trial, "_rev_fwd"))(state.at, tangent.at, seed.at, product.at, state.at + y,
+                                           tangent.at + y, seed.at + y, product.at + y,
+                                           seed.at[MEMORY], &unused);
     expect_slope(trial, "forward over reverse", product, gradient, direction);
 }
 
@@ -164,7 +184,8 @@ static void check_trial(const Trial *trial) {
         for (int k = 0; k < SIZE; k++)
             transposed.at[i] += column.at[k] * trial->seed.at[k];
     }
-    expect(trial, "reverse mode", reverse(trial, trial->seed), transposed, 1e5 * trial->coverage.precision);
+    expect(trial, "reverse mode", reverse(trial, trial->seed), transposed,
+           1e5 * trial->coverage.precision);
     if (trial->coverage.batches) {
         check_batch(trial, "_fwd_dupv", true, MEMORY, 1);
         check_batch(trial, "_rev_dupv", false, MEMORY, 1);
@@ -181,17 +202,21 @@ typedef enum { ALL_FIRST_ORDER, GRADIENTS, OF_GRADIENTS } Round;
 
 static void write_requests(FILE *file, const char *name, Coverage coverage, Round round) {
     if (round != ALL_FIRST_ORDER) {
-        fprintf(file, round == GRADIENTS ? "/* cotan: --fn %s --reverse --dup x,y */\n"
-                                         : "/* cotan: --fn %s_rev --forward --dup x,d_x,y,d_y */\n", name);
+        fprintf(file,
+                round == GRADIENTS ? "/* cotan: --fn %s --reverse --dup x,y */\n"
+                                   : "/* cotan: --fn %s_rev --forward --dup x,d_x,y,d_y */\n",
+                name);
         return;
     }
     for (int i = 0; i < 2; i++) {
         const char *mode = i ? "--reverse" : "--forward", *suffix = i ? "rev" : "fwd";
         fprintf(file, "/* cotan: --fn %s %s --dup x,y */\n", name, mode);
         if (coverage.batches)
-            fprintf(file, "/* cotan: --fn %s %s --width 3 --dupv x:16,y:16 --name %s_%s_dupv */\n", name, mode, name, suffix);
+            fprintf(file, "/* cotan: --fn %s %s --width 3 --dupv x:16,y:16 --name %s_%s_dupv */\n",
+                    name, mode, name, suffix);
         if (coverage.lanes)
-            fprintf(file, "/* cotan: --fn %s %s --width any --lanes x,y --name %s_%s_any */\n", name, mode, name, suffix);
+            fprintf(file, "/* cotan: --fn %s %s --width any --lanes x,y --name %s_%s_any */\n",
+                    name, mode, name, suffix);
     }
 }
 
@@ -211,22 +236,25 @@ static bool differentiate(char (*names)[LONGEST_NAME], int count, Coverage cover
 void check_cases(Coverage coverage, Tally *tally) {
     static char names[MOST_CASES][LONGEST_NAME];
     int count = 0;
-    for (const char *at = file_text("cases.c"); count < MOST_CASES && (at = strstr(at, "\ndouble case_")); at++)
+    for (const char *at = file_text("cases.c");
+         count < MOST_CASES && (at = strstr(at, "\ndouble case_")); at++)
         count += sscanf(at, "\ndouble %63[a-z_0-9]", names[count]);
     const char *compiler = getenv("CC") ? getenv("CC") : C_COMPILER;
     bool is_built = true;
-    for (Round round = 0; round <= (coverage.second_order ? OF_GRADIENTS : ALL_FIRST_ORDER); round++)
+    for (Round round = 0; round <= (coverage.second_order ? OF_GRADIENTS : ALL_FIRST_ORDER);
+         round++)
         is_built = is_built && differentiate(names, count, coverage, round);
     is_built = is_built && compile(compiler, "-w -fPIC -c cases.c") &&
-                    compile(compiler, "-std=c11 -fPIC -shared -o cases.so cases.o first.c %s -lm %s",
-                            coverage.second_order ? "second.c" : "", coverage.libraries);
+               compile(compiler, "-std=c11 -fPIC -shared -o cases.so cases.o first.c %s -lm %s",
+                       coverage.second_order ? "second.c" : "", coverage.libraries);
     void *library = is_built ? dlopen("./cases.so", RTLD_NOW) : NULL;
     if (is_built && !library)
         fprintf(stderr, "%s\n", dlerror());
     tally->failures += !library;
     static const int offsets[] = {CASE_LENGTH, 0, 3};
     for (int i = 0; library && i < 3 * count; i++)
-        check_trial(&(Trial){library, names[i / 3], offsets[i % 3], coverage, tally, random_state(0.5), random_state(-0.5)});
+        check_trial(&(Trial){library, names[i / 3], offsets[i % 3], coverage, tally,
+                             random_state(0.5), random_state(-0.5)});
     tally->cases += count;
     if (library)
         dlclose(library);

@@ -1,7 +1,7 @@
 /* Checks every mode of every case in a file against the others and against finite differences.
  *
- * A case is a line that begins `double case_NAME(double *x, double *y)`. Each pointer has CASE_LENGTH
- * elements, between 0.5 and 1.5. They may overlap, and the case may change them. */
+ * A case is a line that begins `double case_NAME(double *x, double *y)`. Each pointer has
+ * CASE_LENGTH elements, between 0.5 and 1.5. They may overlap, and the case may change them. */
 #ifndef COTAN_TESTS_CDIFF_AGREEMENT_H
 #define COTAN_TESTS_CDIFF_AGREEMENT_H
 

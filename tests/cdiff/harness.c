@@ -65,7 +65,8 @@ int run(const char *program, const char *first, const char *format, ...) {
     vsnprintf(command, sizeof command, format, arguments);
     va_end(arguments);
     int count = first ? 2 : 1, status;
-    for (char *word = strtok(command, " "); word && count < MOST_WORDS - 1; word = strtok(NULL, " "))
+    for (char *word = strtok(command, " "); word && count < MOST_WORDS - 1;
+         word = strtok(NULL, " "))
         words[count++] = word;
     /* A tilde stands for a space inside a word. */
     for (int i = first ? 2 : 1; i < count; i++)
@@ -73,10 +74,12 @@ int run(const char *program, const char *first, const char *format, ...) {
             *at = ' ';
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "log.txt", O_WRONLY | O_CREAT | O_TRUNC, 0600);
+    posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "log.txt",
+                                     O_WRONLY | O_CREAT | O_TRUNC, 0600);
     posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO);
     pid_t child;
-    if (posix_spawnp(&child, program, &actions, NULL, words, environ) != 0 || waitpid(child, &status, 0) < 0)
+    if (posix_spawnp(&child, program, &actions, NULL, words, environ) != 0 ||
+        waitpid(child, &status, 0) < 0)
         die(program);
     posix_spawn_file_actions_destroy(&actions);
     return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
@@ -89,7 +92,8 @@ bool compile(const char *compiler, const char *format, ...) {
     vsnprintf(command, sizeof command, format, arguments);
     va_end(arguments);
     const char *extra = getenv("COTAN_TEST_FLAGS");
-    if (run(compiler, NULL, "-Wall -Wextra -Werror %s %s %s", SANITIZE_FLAGS, extra ? extra : "", command) == 0)
+    if (run(compiler, NULL, "-Wall -Wextra -Werror %s %s %s", SANITIZE_FLAGS, extra ? extra : "",
+            command) == 0)
         return true;
     fprintf(stderr, "%s %s\n%.4000s\n", compiler, command, file_text("log.txt"));
     return false;

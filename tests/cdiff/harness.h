@@ -15,7 +15,8 @@ const char *file_text(const char *path);
 
 /* Runs a program, without a shell, on `first` unless that is NULL and then on the words of the
  * text. Its output goes to log.txt. Returns its exit status, or 128 plus a signal's number. */
-int run(const char *program, const char *first, const char *format, ...) __attribute__((format(printf, 3, 4)));
+int run(const char *program, const char *first, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
 /* The same for the C compiler, with warnings as errors. It prints the log on failure. */
 bool compile(const char *compiler, const char *format, ...) __attribute__((format(printf, 2, 3)));
 

@@ -20,7 +20,8 @@ void differentiate(const char *flags);
 /* Runs statements that may use out.h and NEAR(got, wanted), linked with out.c and these files.
  * `declarations` go before them. What they print is in log.txt. */
 void expect_program(const char *files, const char *declarations, const char *statements);
-/* The tool must refuse, at the line of in.c that holds `place`, with a message that holds `cause`. */
+/* The tool must refuse, at the line of in.c that holds `place`, with a message that holds `cause`.
+ */
 void expect_refusal(const char *source, const char *flags, const char *place, const char *cause);
 
 #endif

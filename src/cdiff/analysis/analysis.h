@@ -49,18 +49,18 @@ struct Region {
     VECTOR(Cell) cells;
     Cell unkeyed;
     Facts all;
-    Region *rest;           /* where its pointers lead, if its type does not say */
-    const CType *copied;    /* what was copied into it */
+    Region *rest;            /* where its pointers lead, if its type does not say */
+    const CType *copied;     /* what was copied into it */
     const CType *interlaced; /* the element, if its shadows are interleaved */
     int visit;
     bool has_shadow;
-    bool is_named;   /* the caller gives the shadow */
-    bool is_whole;   /* and everything that it leads to is active */
-    bool is_deep;    /* its shadow may be NULL */
+    bool is_named; /* the caller gives the shadow */
+    bool is_whole; /* and everything that it leads to is active */
+    bool is_deep;  /* its shadow may be NULL */
     bool is_const, is_written, escapes;
-    bool is_bound;   /* a function whose address the caller gives */
-    bool is_checked; /* an unknown function is an error only at run time */
-    bool is_overwritten; /* a global pointer that is assigned unconditionally */
+    bool is_bound;        /* a function whose address the caller gives */
+    bool is_checked;      /* an unknown function is an error only at run time */
+    bool is_overwritten;  /* a global pointer that is assigned unconditionally */
     const Region *global; /* which pointed to it on entry */
 };
 
@@ -113,11 +113,12 @@ typedef struct {
     Marks marks;
     Symbols named_globals; /* those that marks give a shadow */
     bool is_reverse, is_whole_file;
+    bool shares_statics; /* other functions of the output may change them */
     Context *root;
 
     VECTOR(Place) places;
     VECTOR(Region *) regions;
-    VECTOR(Context *) contexts;
+    VECTOR(Context *) contexts, finished; /* the second as the last pass left them */
     Table place_numbers;
     Map globals, shared, running;
     Region shared_stores; /* pointers put in named regions, which may overlap */
@@ -138,20 +139,28 @@ static inline const Facts *facts_of(const Context *context, const IrInst *inst) 
 static inline bool is_active(const Context *context, const IrInst *inst) {
     return is_real(inst) && facts_of(context, inst)->is_active;
 }
-static inline int place_count(const Facts *facts) { return facts->places ? facts->places->count : 0; }
+static inline int place_count(const Facts *facts) {
+    return facts->places ? facts->places->count : 0;
+}
 static inline Place place_at(const Analysis *a, const Facts *facts, int i) {
     return a->places.items[facts->places->items[i]];
+}
+
+/* The shadow of such a local comes from the heap, as the stack may have room only for the primal.
+ */
+static inline bool is_large_local(const Region *region) {
+    return region->kind == ON_STACK && region->type && c_bytes(region->type) > 1 << 14;
 }
 
 /* What holds of at least one place that a pointer may point to. */
 typedef struct {
     bool has_shadow, lacks_shadow, may_be_null_shadow;
     bool is_named, on_heap, in_union, is_untyped;
-    bool may_change;                    /* for loads of the kind asked about */
+    bool may_change;                   /* for loads of the kind asked about */
     bool holds_active, holds_shadowed; /* floats and pointers */
-    bool may_be_stale; /* it may come from a global's old value, though that is assigned */
-    bool aliases_floats;                /* for integers: a float may lie there too */
-    const CType *interlaced;            /* if the pointer steps over interleaved shadows */
+    bool may_be_stale;       /* it may come from a global's old value, though that is assigned */
+    bool aliases_floats;     /* for integers: a float may lie there too */
+    const CType *interlaced; /* if the pointer steps over interleaved shadows */
 } Summary;
 
 Summary summary_of(const Analysis *a, const Facts *pointer, CKind kind);

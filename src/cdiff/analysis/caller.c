@@ -101,7 +101,8 @@ static bool may_carry(const CType *type) {
                                          !c_holds(type, C_REAL) && type->record->is_tagged);
 }
 
-static Facts pointer_facts(Analysis *a, const char *path, const CType *pointee, const Trail *trail) {
+static Facts pointer_facts(Analysis *a, const char *path, const CType *pointee,
+                           const Trail *trail) {
     Facts bound = function_facts(a, path);
     if (bound.places)
         return bound;
@@ -110,7 +111,8 @@ static Facts pointer_facts(Analysis *a, const char *path, const CType *pointee, 
     bool is_whole = mark && (!trail || may_carry(pointee));
     for (const Trail *outer = trail; outer; outer = outer->outer)
         if (element->kind == C_RECORD && outer->region->type == element &&
-            outer->region->kind == OF_CALLER && outer->region->is_deep && outer->region->is_whole == is_whole)
+            outer->region->kind == OF_CALLER && outer->region->is_deep &&
+            outer->region->is_whole == is_whole)
             return pointer_to(a, outer->region);
     int depth = trail ? trail->depth + 1 : 0;
     bool is_known = element->kind != C_VOID && (!element->record || element->record->is_complete);
@@ -144,8 +146,10 @@ Facts parameter_facts(Analysis *a, const char *name, const CType *type) {
 /* Our copy of a private function has another address than the one in the original's table. */
 static bool lists_public_functions(const Symbol *global) {
     bool lists = false;
-    for (const IrInst *inst = global->body ? global->body->body.first : NULL; inst; inst = inst->next) {
-        if (inst->opcode != IR_ADDRESS || inst->symbol == global || inst->symbol->kind == SYMBOL_STRING)
+    for (const IrInst *inst = global->body ? global->body->body.first : NULL; inst;
+         inst = inst->next) {
+        if (inst->opcode != IR_ADDRESS || inst->symbol == global ||
+            inst->symbol->kind == SYMBOL_STRING)
             continue;
         if (inst->symbol->is_private)
             return false;
@@ -158,7 +162,9 @@ void fill_global(Analysis *a, Region *region) {
     const Symbol *symbol = region->symbol;
     int first = a->regions.count;
     /* A parameter may have the same name, and its marks. */
-    const char *path = region->is_named || !is_marked(a, symbol->name) ? symbol->name : format_text("::%s", symbol->name);
+    const char *path = region->is_named || !is_marked(a, symbol->name)
+                           ? symbol->name
+                           : format_text("::%s", symbol->name);
     region->rest = opaque(a, path, covering(a, path) != NULL);
     fill(a, &(Trail){NULL, region, 0}, path, symbol->type, ANY_KEY, false);
     bool is_ours = symbol->is_private || (a->is_whole_file && symbol->definition);
@@ -183,7 +189,8 @@ Region *global_region(Analysis *a, Symbol *symbol) {
         region->is_named |= a->named_globals.items[i] == symbol;
     region->has_shadow = region->is_named;
     region->is_const &= !region->is_named;
-    bool is_known = symbol->definition && (region->is_const || (symbol->is_private && !a->is_whole_file));
+    bool is_known =
+        symbol->definition && (region->is_const || (symbol->is_private && !a->shares_statics));
     if (!is_known || region->is_named)
         fill_global(a, region);
     if (symbol->body && c_holds(symbol->type, C_POINTER))

@@ -3,7 +3,7 @@
 #include "cdiff/core/maths.h"
 
 /* In instructions. Past its budget, a function has one context for all further calls. */
-enum { BASE_BUDGET = 60000, SMALL_FUNCTION = 120 };
+enum { BASE_BUDGET = 20000, SMALL_FUNCTION = 60 };
 
 Context *new_context(Analysis *a, Symbol *function, IrLocation site, bool is_frozen) {
     Context *context = SCRATCH(Context, 1);
@@ -26,10 +26,11 @@ static Context *context_for(Analysis *a, Symbol *function, IrLocation site, bool
         context->is_shared = true;
         return context;
     }
-    int64_t budget = BASE_BUDGET + 2 * a->program->inst_count;
+    int64_t budget = BASE_BUDGET + a->program->inst_count;
     bool is_small = program_body(a->program, function)->inst_count < SMALL_FUNCTION;
     /* The stacks of our own tapes would otherwise become a region for each push. */
-    bool is_stack = starts_with(function->name, "cotan_push_") || starts_with(function->name, "cotan_pop_");
+    bool is_stack =
+        starts_with(function->name, "cotan_push_") || starts_with(function->name, "cotan_pop_");
     if (!is_stack && a->cloned < (is_small ? 2 * budget : budget))
         return new_context(a, function, site, is_frozen);
     void **shared = map_slot(&a->shared, pair_key(function, is_frozen));
@@ -43,7 +44,8 @@ Match match_of(const Analysis *a, const Context *context, const IrInst *test) {
     Match match = MATCHES_NEVER;
     for (int i = 0; i < place_count(pointer); i++) {
         const Region *region = place_at(a, pointer, i).region;
-        if (region->kind == OF_FUNCTION && region->symbol == test->symbol && match != MATCHES_ALWAYS)
+        if (region->kind == OF_FUNCTION && region->symbol == test->symbol &&
+            match != MATCHES_ALWAYS)
             match = region->is_bound && test->symbol->is_private ? MATCHES_ALWAYS : MATCHES_MAYBE;
     }
     return match;
@@ -91,12 +93,14 @@ static void analyse_unknown_call(Analysis *a, Context *context, const IrInst *ca
             Symbol *callback = place.region->kind == OF_FUNCTION ? place.region->symbol : NULL;
             if (callback && callback->body) {
                 void **known = map_slot(&a->shared, pair_key(callback, 2));
-                *known = *known ? *known : new_context(a, callback, location_in(context, call), false);
+                *known =
+                    *known ? *known : new_context(a, callback, location_in(context, call), false);
                 visit(a, *known);
             }
             bool takes_pointers = !place.view || c_holds(place.view, C_POINTER);
             if (!callback)
-                deposit(a, place, takes_pointers ? pointer_to(a, slot->region) : (Facts){0}, C_VOID);
+                deposit(a, place, takes_pointers ? pointer_to(a, slot->region) : (Facts){0},
+                        C_VOID);
         }
     }
 }
@@ -105,11 +109,13 @@ static void analyse_harmless_call(Analysis *a, const Context *context, const IrI
     const CType *declared = call->symbol->type;
     /* Digits are bits too, should they be read back as a number. */
     Facts text = {0};
-    for (int i = 0; i < call->operand_count && is_listed(" sprintf snprintf ", call->symbol->name); i++)
+    for (int i = 0; i < call->operand_count && is_listed(" sprintf snprintf ", call->symbol->name);
+         i++)
         text.is_text |= is_active(context, call->operands[i]);
     int count = declared->lacks_prototype ? call->operand_count : declared->parameter_count;
     for (int i = 0; i < MIN(count, call->operand_count); i++) {
-        const CType *type = declared->lacks_prototype ? call->operands[i]->c_type : declared->parameters[i];
+        const CType *type =
+            declared->lacks_prototype ? call->operands[i]->c_type : declared->parameters[i];
         if (type->kind == C_POINTER && !type->inner->is_const)
             write_through(a, facts_of(context, call->operands[i]), text, C_INTEGER);
     }
@@ -119,7 +125,8 @@ static Context *callee_of(Analysis *a, Context *context, const IrInst *call) {
     Symbol *function = call->symbol;
     if (!function || context->slots[call->id].callee)
         return context->slots[call->id].callee;
-    bool is_frozen = context->is_frozen || function->is_constant || function->rule || function->is_rule;
+    bool is_frozen =
+        context->is_frozen || function->is_constant || function->rule || function->is_rule;
     /* A model may call what it stands for, which then gives values alone. */
     if (function->model && function->role == ROLE_MODELLED && *running(a, function->model, false))
         is_frozen = true;
@@ -151,11 +158,13 @@ static Facts analyse_call(Analysis *a, Context *context, const IrInst *call) {
     if (role == ROLE_REALLOC)
         analyse_copy(a, context, call);
     if (role >= ROLE_ALLOCATE && role <= ROLE_REALLOC)
-        return site_pointer(a, slot, role == ROLE_ALLOCA ? ON_STACK : ON_HEAP, "an allocation", NULL);
+        return site_pointer(a, slot, role == ROLE_ALLOCA ? ON_STACK : ON_HEAP, "an allocation",
+                            NULL);
     if (role == ROLE_FREE || (!call->symbol && !is_unknown_call(a, context, call)))
         return (Facts){0};
-    Facts result = site_pointer(a, slot, OF_CALLER,
-                                format_text("%s()", call->symbol ? call->symbol->name : "a callback"), NULL);
+    Facts result =
+        site_pointer(a, slot, OF_CALLER,
+                     format_text("%s()", call->symbol ? call->symbol->name : "a callback"), NULL);
     if (is_unknown_call(a, context, call))
         analyse_unknown_call(a, context, call);
     else
@@ -187,7 +196,8 @@ static Facts analyse_pointer(Analysis *a, Context *context, const IrInst *inst) 
     slot->seen = from->places;
     return is_pointer(inst->operands[0])
                ? result
-               : joined(result, site_pointer(a, slot, OF_CALLER, "an address made from an integer", NULL));
+               : joined(result,
+                        site_pointer(a, slot, OF_CALLER, "an address made from an integer", NULL));
 }
 
 static Facts analyse_real(const Context *context, const IrInst *inst) {
@@ -198,7 +208,8 @@ static Facts analyse_real(const Context *context, const IrInst *inst) {
     return result;
 }
 
-static void analyse_store(Analysis *a, const Context *context, const IrInst *store, bool is_certain) {
+static void analyse_store(Analysis *a, const Context *context, const IrInst *store,
+                          bool is_certain) {
     const IrInst *address = store->operands[0], *value = store->operands[1];
     const Facts *pointer = facts_of(context, address);
     if (context->function->kind == SYMBOL_OBJECT) {
@@ -209,7 +220,8 @@ static void analyse_store(Analysis *a, const Context *context, const IrInst *sto
         }
         return;
     }
-    write_through(a, pointer, *facts_of(context, value), c_is_byte(value->c_type) ? C_VOID : value->c_type->kind);
+    write_through(a, pointer, *facts_of(context, value),
+                  c_is_byte(value->c_type) ? C_VOID : value->c_type->kind);
     while (address->opcode == IR_FIELD)
         address = address->operands[0];
     Region *global = address->opcode == IR_ADDRESS ? global_region(a, address->symbol) : NULL;
@@ -225,8 +237,9 @@ static Facts analyse_inst(Analysis *a, Context *context, const IrInst *inst, boo
     case IR_ADDRESS:
         if (slot->region)
             break;
-        slot->region = inst->symbol->kind == SYMBOL_FUNCTION ? function_region(a, inst->symbol, false)
-                                                             : global_region(a, inst->symbol);
+        slot->region = inst->symbol->kind == SYMBOL_FUNCTION
+                           ? function_region(a, inst->symbol, false)
+                           : global_region(a, inst->symbol);
         return pointer_to(a, slot->region);
     case IR_RESULT:
         return *facts_of(context, inst->operands[0]);
@@ -247,12 +260,15 @@ static Facts analyse_inst(Analysis *a, Context *context, const IrInst *inst, boo
     case IR_EXIT:
     case IR_REPEAT:
         for (int i = 0; i < (inst->target ? inst->target->merge_count : inst->operand_count); i++)
-            learn(a, inst->target ? &context->slots[inst->target->merges[i]->id].facts : &context->result,
+            learn(a,
+                  inst->target ? &context->slots[inst->target->merges[i]->id].facts
+                               : &context->result,
                   *facts_of(context, inst->operands[i]));
         break;
     case IR_LOOP:
         for (int i = 0; i < inst->merge_count; i++)
-            learn(a, &context->slots[inst->merges[i]->id].facts, *facts_of(context, inst->operands[i]));
+            learn(a, &context->slots[inst->merges[i]->id].facts,
+                  *facts_of(context, inst->operands[i]));
         break;
     case IR_IF:
     case IR_MATCHES:
@@ -287,6 +303,7 @@ static void visit(Analysis *a, Context *context) {
     *current = context;
     visit_region(a, context, &context->body->body);
     *current = outer;
+    PUSH(a->finished, context);
 }
 
 static void settle_region(Analysis *a, Region *region) {
@@ -304,12 +321,25 @@ static void settle_region(Analysis *a, Region *region) {
     }
 }
 
+/* A shared context is visited at its first call, so what later calls give it would move on only one
+ * level a pass. This carries it all the way, by going from callers to callees. */
+static void visit_callers_first(Analysis *a) {
+    for (int i = a->finished.count - 1; i >= 0; i--) {
+        Context *context = a->finished.items[i];
+        if (context->is_shared)
+            visit_region(a, context, &context->body->body);
+    }
+}
+
 void solve(Analysis *a, Context *const *roots, int count) {
     do {
         a->changed = false;
         a->pass++;
+        a->finished.count = 0;
         for (int i = 0; i < count; i++)
             visit(a, roots[i]);
+        if (a->changed && a->shared.slots.count)
+            visit_callers_first(a);
         for (int i = 0; i < a->contexts.count; i++)
             if (a->contexts.items[i]->function->kind == SYMBOL_OBJECT)
                 visit(a, a->contexts.items[i]);

@@ -7,7 +7,7 @@ static Set *new_set(int room) {
 }
 
 static bool includes(const Set *whole, const Set *part) {
-    for (int i= 0, k = 0; k < part->count; k++) {
+    for (int i = 0, k = 0; k < part->count; k++) {
         while (i < whole->count && whole->items[i] < part->items[k])
             i++;
         if (i == whole->count || whole->items[i] != part->items[k])
@@ -32,15 +32,16 @@ static const Set *united(const Set *a, const Set *b) {
 }
 
 Facts joined(Facts facts, Facts more) {
-    return (Facts){united(facts.places, more.places), facts.loss ? facts.loss : more.loss,
-                   facts.bits ? facts.bits : more.bits, facts.is_active || more.is_active, facts.is_text || more.is_text,
-                   MAX(facts.doubt, more.doubt)};
+    return (Facts){united(facts.places, more.places),   facts.loss ? facts.loss : more.loss,
+                   facts.bits ? facts.bits : more.bits, facts.is_active || more.is_active,
+                   facts.is_text || more.is_text,       MAX(facts.doubt, more.doubt)};
 }
 
 void learn(Analysis *a, Facts *facts, Facts more) {
     Facts all = joined(*facts, more);
-    a->changed |= all.places != facts->places || all.loss != facts->loss || all.bits != facts->bits ||
-                  all.is_active != facts->is_active || all.is_text != facts->is_text || all.doubt != facts->doubt;
+    a->changed |= all.places != facts->places || all.loss != facts->loss ||
+                  all.bits != facts->bits || all.is_active != facts->is_active ||
+                  all.is_text != facts->is_text || all.doubt != facts->doubt;
     *facts = all;
 }
 
@@ -54,7 +55,8 @@ Region *new_region(Analysis *a, int kind, const char *name, const CType *type) {
 
 static int place_number(Analysis *a, Place place) {
     int64_t words[] = {(intptr_t)place.region, place.key, (intptr_t)place.view,
-                       place.is_member | place.is_scalar << 1 | place.in_union << 2 | place.is_blurred << 3};
+                       place.is_member | place.is_scalar << 1 | place.in_union << 2 |
+                           place.is_blurred << 3};
     int number = table_intern(&a->place_numbers, digest_of(words, sizeof words), a->places.count);
     if (number == a->places.count)
         PUSH(a->places, place);
@@ -81,7 +83,9 @@ static Place moved_place(const IrInst *inst, Place place) {
         const CType *type = inst->field->type;
         place.in_union |= inst->operands[0]->c_type->inner->record->is_union;
         place.view = c_plain(c_element(type));
-        place.key = place.in_union || place.is_blurred || place.view->kind == C_RECORD ? ANY_KEY : inst->field->bit_offset / 8;
+        place.key = place.in_union || place.is_blurred || place.view->kind == C_RECORD
+                        ? ANY_KEY
+                        : inst->field->bit_offset / 8;
         place.is_member = true;
         place.is_scalar = type->kind != C_ARRAY;
     } else if (inst->opcode == IR_OFFSET) {
@@ -99,15 +103,23 @@ static Place moved_place(const IrInst *inst, Place place) {
     return place;
 }
 
-static int compare_numbers(const void *a, const void *b) { return *(const int *)a - *(const int *)b; }
+static int compare_numbers(const void *a, const void *b) {
+    return *(const int *)a - *(const int *)b;
+}
 
 Facts moved_pointer(Analysis *a, const IrInst *inst, const Facts *pointer) {
     int count = place_count(pointer);
+    bool stays = inst->opcode == IR_OFFSET;
+    for (int i = 0; i < count && stays; i++)
+        stays = !place_at(a, pointer, i).is_scalar;
+    if (stays)
+        return (Facts){.places = pointer->places};
     Set *set = count ? new_set(count) : NULL;
     for (int i = 0; i < count; i++) {
         Place place = place_at(a, pointer, i);
-        set->items[i] = place.region->kind == OF_FUNCTION ? pointer->places->items[i]
-                                                          : place_number(a, moved_place(inst, place));
+        set->items[i] = place.region->kind == OF_FUNCTION
+                            ? pointer->places->items[i]
+                            : place_number(a, moved_place(inst, place));
     }
     if (count)
         qsort(set->items, (size_t)count, sizeof(int), compare_numbers);
@@ -164,7 +176,9 @@ void deposit(Analysis *a, Place place, Facts facts, CKind kind) {
         put(a, &a->shared_stores, place.key, (Facts){.places = facts.places});
 }
 
-static bool may_lose(const Region *region) { return region->kind == OF_CALLER && !region->has_shadow; }
+static bool may_lose(const Region *region) {
+    return region->kind == OF_CALLER && !region->has_shadow;
+}
 
 /* The analysis cannot see that an assignment comes first, so the output checks it. */
 static bool is_stale(const Region *region) {
@@ -172,13 +186,14 @@ static bool is_stale(const Region *region) {
 }
 
 /* As a reader gets them: what was stored without a shadow has lost its derivative. */
-static Facts as_read(Facts facts, const Region *region, const Context *context, const IrInst *inst) {
+static Facts as_read(Facts facts, const Region *region, const Context *context,
+                     const IrInst *inst) {
     if (context->is_frozen)
         return (Facts){.places = facts.places};
     if (!may_lose(region) || !facts.is_active)
         return facts;
     facts.is_active = false;
-        if (!is_stale(region))
+    if (!is_stale(region) && !facts_of(context, inst)->loss)
         facts.loss = SCRATCH_COPY(Loss, (&(Loss){region, location_in(context, inst)}), 1);
     return facts;
 }
@@ -250,15 +265,16 @@ static Place widened(Place place, const IrInst *bytes) {
     return place;
 }
 
-static void copy_between(Analysis *a, const Context *context, const IrInst *copy, Place to, Place from) {
+static void copy_between(Analysis *a, const Context *context, const IrInst *copy, Place to,
+                         Place from) {
     Region *source = from.region;
     if (!to.region->copied && (from.view || source->copied))
         to.region->copied = from.view ? from.view : source->copied, a->changed = true;
     if (source->rest && !from.is_member && from.view && from.view != view_of(source->type) &&
         c_holds(from.view, C_POINTER))
         put(a, source, ANY_KEY, pointer_to(a, source->rest));
-    bool keeps_keys = from.key == ANY_KEY && to.key == ANY_KEY && !to.in_union && !to.is_blurred && !from.is_blurred &&
-                      (from.view == to.view || !from.view || !to.view);
+    bool keeps_keys = from.key == ANY_KEY && to.key == ANY_KEY && !to.in_union && !to.is_blurred &&
+                      !from.is_blurred && (from.view == to.view || !from.view || !to.view);
     if (!keeps_keys) {
         copy_cell(a, context, copy, to, from, contents(a, from));
         return;
@@ -314,7 +330,8 @@ Summary summary_of(const Analysis *a, const Facts *pointer, CKind kind) {
         if (!region->has_shadow)
             continue;
         /* After an allocation fails there is no reverse sweep, but the primal goes on. */
-        bool may_fail = (region->kind == ON_HEAP || (region->kind == ON_STACK && a->is_reverse)) &&
+        bool may_fail = (region->kind == ON_HEAP || is_large_local(region) ||
+                         (region->kind == ON_STACK && (a->is_reverse || !region->type))) &&
                         (!a->is_reverse || region->all.places);
         all.has_shadow = true;
         all.may_be_null_shadow |= region->is_deep || may_fail;
@@ -328,7 +345,8 @@ Summary summary_of(const Analysis *a, const Facts *pointer, CKind kind) {
         Facts held = contents(a, place);
         all.holds_active |= held.is_active;
         all.holds_shadowed = all.holds_shadowed || any_has_shadow(a, &held);
-        all.aliases_floats |= held.is_active && (place.in_union || (place.view && c_sole_real(place.view)));
+        all.aliases_floats |=
+            held.is_active && (place.in_union || (place.view && c_sole_real(place.view)));
     }
     all.may_be_null_shadow |= all.lacks_shadow;
     return all;

@@ -4,7 +4,8 @@
 #include <stdlib.h>
 
 static IrLocation place_of(const Entrance *entrance) {
-    return entrance->request->location.file ? entrance->request->location : entrance->function->location;
+    return entrance->request->location.file ? entrance->request->location
+                                            : entrance->function->location;
 }
 
 static Parameter *parameter_named(const Entrance *entrance, const char *name) {
@@ -23,7 +24,8 @@ static Mark mark_for(Program *program, Entrance *entrance, const char *path, boo
         Text names = {0};
         for (int i = 0; i < entrance->count; i++)
             text_add(&names, "%s%s", i ? ", " : "", entrance->parameters[i].name);
-        refuse(place_of(entrance), "%s is no parameter of %s, and no global; its parameters are: %s", mark.root,
+        refuse(place_of(entrance),
+               "%s is no parameter of %s, and no global; its parameters are: %s", mark.root,
                entrance->function->name, text_of(&names));
     }
     bool is_new = is_shadowed;
@@ -37,19 +39,25 @@ static Mark mark_for(Program *program, Entrance *entrance, const char *path, boo
 static void add_shadow(Program *program, Entrance *entrance, const Shadowed *shadowed) {
     Mark mark = mark_for(program, entrance, shadowed->path, true);
     Parameter *parameter = parameter_named(entrance, mark.root);
-    if (shadowed->type && (!(mark.pointee = program_type(program, shadowed->type)) || !parameter ||
-                           parameter->type->kind != C_POINTER || parameter->type->inner->kind != C_VOID))
-        refuse(place_of(entrance), "%s:%s needs a void pointer and a type that the files declare; check both",
+    if (shadowed->type &&
+        (!(mark.pointee = program_type(program, shadowed->type)) || !parameter ||
+         parameter->type->kind != C_POINTER || parameter->type->inner->kind != C_VOID))
+        refuse(place_of(entrance),
+               "%s:%s needs a void pointer and a type that the files declare; check both",
                mark.root, shadowed->type);
-    if (shadowed->layout != SEPARATE && (!parameter || !same_text(mark.root, mark.path) ||
-                                         (parameter->layout != SEPARATE && parameter->layout != (int)shadowed->layout)))
-        refuse(place_of(entrance), "%s cannot take this layout; give one of --dupv and --lanes, and only to a "
-               "parameter itself", mark.path);
+    if (shadowed->layout != SEPARATE &&
+        (!parameter || !same_text(mark.root, mark.path) ||
+         (parameter->layout != SEPARATE && parameter->layout != (int)shadowed->layout)))
+        refuse(place_of(entrance),
+               "%s cannot take this layout; give one of --dupv and --lanes, and only to a "
+               "parameter itself",
+               mark.path);
     if (parameter) {
         parameter->has_shadow = true;
         parameter->pointee = mark.pointee ? mark.pointee : parameter->pointee;
         bool is_pointer = parameter->type->kind == C_POINTER;
-        parameter->layout = shadowed->layout != SEPARATE && is_pointer ? (int)shadowed->layout : parameter->layout;
+        parameter->layout =
+            shadowed->layout != SEPARATE && is_pointer ? (int)shadowed->layout : parameter->layout;
         parameter->stride = shadowed->stride ? shadowed->stride : parameter->stride;
         mark.is_interleaved = parameter->layout == INTERLEAVED && lanes_of(entrance->request) != 1;
     }
@@ -62,7 +70,8 @@ static const char *declared_length(const CType *type) {
         if (!type->extent_text && type->length < 0)
             return NULL;
         text_add(&product, "%s(size_t)(%s)", product.length ? " * " : "",
-                 type->extent_text ? type->extent_text : format_text("%lld", (long long)type->length));
+                 type->extent_text ? type->extent_text
+                                   : format_text("%lld", (long long)type->length));
     }
     return product.chars;
 }
@@ -84,23 +93,32 @@ static void settle_layout(Entrance *entrance, int position) {
     if (!parameter->has_shadow || parameter->type->kind != C_POINTER)
         return;
     if (parameter->layout == SEPARATE && request->width == ANY_WIDTH)
-        refuse(place_of(entrance), "--dup gives %s a parameter for each direction, and their number is `any`; "
-               "use --dupv or --lanes", parameter->name);
-    if (parameter->layout != SEPARATE && !parameter->pointee && c_element(parameter->type->inner)->kind == C_VOID)
-        refuse(place_of(entrance), "%s points to void, so its elements have no size; add --dup %s:TYPE",
+        refuse(place_of(entrance),
+               "--dup gives %s a parameter for each direction, and their number is `any`; "
+               "use --dupv or --lanes",
+               parameter->name);
+    if (parameter->layout != SEPARATE && !parameter->pointee &&
+        c_element(parameter->type->inner)->kind == C_VOID)
+        refuse(place_of(entrance),
+               "%s points to void, so its elements have no size; add --dup %s:TYPE",
                parameter->name, parameter->name);
     if (parameter->layout != STRIDED)
         return;
     const CType *declared = entrance->function->declared_parameters[position];
-    if (!parameter->stride && declared->kind == C_ARRAY && !c_is_variable_array(declared) && declared->length > 0)
-        parameter->stride = format_text("%lld", (long long)(c_bytes(declared) / c_bytes(c_element(declared))));
+    if (!parameter->stride && declared->kind == C_ARRAY && !c_is_variable_array(declared) &&
+        declared->length > 0)
+        parameter->stride =
+            format_text("%lld", (long long)(c_bytes(declared) / c_bytes(c_element(declared))));
     if (!parameter->stride && !(parameter->stride = declared_length(declared)))
         refuse(place_of(entrance), "%s has no declared length; give its stride, as in --dupv %s:n",
                parameter->name, parameter->name);
     const Parameter *named = parameter_named(entrance, parameter->stride);
     if (!is_one_expression(parameter->stride))
-        refuse(place_of(entrance), "the stride \"%s\" is no plain C expression; write one, in elements", parameter->stride);
-    if (!same_text(parameter->stride, "any") && !is_number(parameter->stride) && !(named && named->type->kind == C_INTEGER))
+        refuse(place_of(entrance),
+               "the stride \"%s\" is no plain C expression; write one, in elements",
+               parameter->stride);
+    if (!same_text(parameter->stride, "any") && !is_number(parameter->stride) &&
+        !(named && named->type->kind == C_INTEGER))
         parameter->stride_name = format_text("%s_stride_of_%s", request->name, parameter->name);
 }
 
@@ -108,21 +126,29 @@ Entrance entrance_for(Program *program, const Request *request) {
     Symbol *function = program_find(program, request->function);
     if (!function || !function->definition || function->kind != SYMBOL_FUNCTION)
         refuse(function ? function->location : request->location,
-               "the files do not define a function %s; check its name, and give the file that holds it", request->function);
+               "the files do not define a function %s; check its name, and give the file that "
+               "holds it",
+               request->function);
     if (function->type->is_variadic)
-        refuse(function->location, "%s takes a variable number of arguments; differentiate a function with a fixed list", function->name);
+        refuse(
+            function->location,
+            "%s takes a variable number of arguments; differentiate a function with a fixed list",
+            function->name);
     Entrance entrance = {request, function, function->type->parameter_count, NULL, {0}, {0}};
     entrance.parameters = SCRATCH(Parameter, entrance.count);
     for (int i = 0; i < entrance.count; i++)
-        entrance.parameters[i] = (Parameter){.name = program_parameter_name(function, i), .type = function->type->parameters[i]};
+        entrance.parameters[i] = (Parameter){.name = program_parameter_name(function, i),
+                                             .type = function->type->parameters[i]};
     for (int i = 0; i < request->shadowed.count; i++)
         add_shadow(program, &entrance, &request->shadowed.items[i]);
     for (int i = 0; i < request->binds.count; i++) {
         Mark mark = mark_for(program, &entrance, request->binds.items[i].name, false);
         mark.function = program_find(program, request->binds.items[i].function);
         if (!mark.function || mark.function->kind != SYMBOL_FUNCTION)
-            refuse(place_of(&entrance), "--bind names %s, which the files do not declare as a function; give "
-                   "the file that defines it", request->binds.items[i].function);
+            refuse(place_of(&entrance),
+                   "--bind names %s, which the files do not declare as a function; give "
+                   "the file that defines it",
+                   request->binds.items[i].function);
         PUSH(entrance.marks, mark);
     }
     for (int i = 0; i < entrance.count; i++)
@@ -135,8 +161,8 @@ const char *stride_functions(const Entrance *entrance) {
     for (int i = 0; i < entrance->count; i++)
         if (entrance->parameters[i].stride_name)
             text_add(&text, "static long %s(%s) { typedef __SIZE_TYPE__ size_t; return (%s); }\n",
-                     entrance->parameters[i].stride_name, program_parameter_text(entrance->function),
-                     entrance->parameters[i].stride);
+                     entrance->parameters[i].stride_name,
+                     program_parameter_text(entrance->function), entrance->parameters[i].stride);
     return text_of(&text);
 }
 
@@ -149,8 +175,9 @@ static int64_t largest_index(const IrInst *index) {
     const IrInst *test = repeat_condition(index->target), *next = merged_from(index, 0);
     next = next->opcode == IR_MERGE && next->target->opcode == IR_IF ? merged_from(next, 0) : next;
     bool counts = test->opcode == IR_APPLY && (test->op == OP_LESS || test->op == OP_LESS_EQUAL) &&
-                  test->operands[0] == index && is_constant(test->operands[1]) && next->opcode == IR_APPLY &&
-                  next->op == OP_ADD && is_constant(next->operands[1]) && next->operands[1]->constant.i64 == 1;
+                  test->operands[0] == index && is_constant(test->operands[1]) &&
+                  next->opcode == IR_APPLY && next->op == OP_ADD &&
+                  is_constant(next->operands[1]) && next->operands[1]->constant.i64 == 1;
     return counts ? test->operands[1]->constant.i64 - (test->op == OP_LESS) : -1;
 }
 
@@ -162,8 +189,10 @@ static int64_t elements_used(const IrRegion *region, const IrInst *parameter, co
         const IrInst *address = is_access ? inst->operands[0] : inst;
         if (is_access && address->opcode == IR_OFFSET && address->operands[0] == parameter)
             count = MAX(count, largest_index(address->operands[1]) + 1);
-        if (inst->opcode == IR_LOOP || (loop && inst->opcode == IR_IF && inst->operands[0] == repeat_condition(loop))) {
-            int64_t inside = elements_used(&inst->regions[0], parameter, inst->opcode == IR_LOOP ? inst : NULL);
+        if (inst->opcode == IR_LOOP ||
+            (loop && inst->opcode == IR_IF && inst->operands[0] == repeat_condition(loop))) {
+            int64_t inside =
+                elements_used(&inst->regions[0], parameter, inst->opcode == IR_LOOP ? inst : NULL);
             count = MAX(count, inside);
         }
     }
@@ -176,7 +205,8 @@ void check_strides(Program *program, const Entrance *entrance) {
         const Parameter *parameter = &entrance->parameters[i];
         if (parameter->layout != STRIDED)
             continue;
-        int64_t stride = is_number(parameter->stride) ? strtoll(parameter->stride, NULL, 0) : INT64_MAX;
+        int64_t stride =
+            is_number(parameter->stride) ? strtoll(parameter->stride, NULL, 0) : INT64_MAX;
         if (parameter->stride_name) {
             Symbol *function = program_find(program, parameter->stride_name);
             program_reach(program, function);
@@ -186,11 +216,14 @@ void check_strides(Program *program, const Entrance *entrance) {
             stride = is_constant(result) ? result->constant.i64 : INT64_MAX;
         }
         const CType *declared = entrance->function->declared_parameters[i];
-        int64_t needed = elements_used(&body->body, body->parameters.items[i + returns_in_memory(entrance->function->type)], NULL);
+        int64_t needed = elements_used(
+            &body->body, body->parameters.items[i + returns_in_memory(entrance->function->type)],
+            NULL);
         if (declared->kind == C_ARRAY && !c_is_variable_array(declared))
             needed = MAX(needed, c_bytes(declared) / MAX(c_bytes(c_element(declared)), 1));
         if (stride < MAX(needed, 1))
-            refuse(place_of(entrance), "the stride of %s is %lld, so its directions would overlap; give at least %lld",
+            refuse(place_of(entrance),
+                   "the stride of %s is %lld, so its directions would overlap; give at least %lld",
                    parameter->name, (long long)stride, (long long)MAX(needed, 1));
     }
 }

@@ -11,8 +11,9 @@ typedef struct {
     const CType *type, *pointee; /* `pointee` is what a flag says of a void pointer */
     bool has_shadow;
     int layout;
-    const char *stride;      /* C text, or "any" */
-    const char *stride_name; /* of a function that computes it, unless it is a number or a parameter */
+    const char *stride; /* C text, or "any" */
+    const char
+        *stride_name; /* of a function that computes it, unless it is a number or a parameter */
 } Parameter;
 
 typedef struct {

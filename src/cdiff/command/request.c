@@ -85,13 +85,16 @@ static void add_shadowed(Request *request, const char *list, int layout) {
     }
 }
 
-static void add_pairings(const Request *request, Pairings *pairings, const char *list, bool is_paired) {
+static void add_pairings(const Request *request, Pairings *pairings, const char *list,
+                         bool is_paired) {
     Words items = split(list, ",");
     for (int i = 0; i < items.count; i++) {
         const char *item = items.items[i], *equals = strchr(item, '=');
         if (is_paired != (equals != NULL))
-            refuse(request->location, "\"%s\" has the wrong form; write %s", item, is_paired ? "NAME=FUNCTION" : "a name alone");
-        PUSH(*pairings, (Pairing){path_from(request, item, strcspn(item, "=")), equals ? equals + 1 : NULL, request->location});
+            refuse(request->location, "\"%s\" has the wrong form; write %s", item,
+                   is_paired ? "NAME=FUNCTION" : "a name alone");
+        PUSH(*pairings, (Pairing){path_from(request, item, strcspn(item, "=")),
+                                  equals ? equals + 1 : NULL, request->location});
     }
 }
 
@@ -101,18 +104,21 @@ static int width_from(const Request *request, const char *text) {
     if (same_text(text, "any"))
         return ANY_WIDTH;
     if (*end || width < 1 || width > MOST_DIRECTIONS)
-        refuse(request->location, "the width is \"%s\"; give a number from 1 to %d, or `any`", text, MOST_DIRECTIONS);
+        refuse(request->location, "the width is \"%s\"; give a number from 1 to %d, or `any`", text,
+               MOST_DIRECTIONS);
     return (int)width;
 }
 
 static void take_option(Job *job, Request *request, int option, const char *value) {
-    const char **texts[] = {&request->function, &request->name, &job->output, &job->depfile, &job->sources.database};
+    const char **texts[] = {&request->function, &request->name, &job->output, &job->depfile,
+                            &job->sources.database};
     Pairings *lists[] = {&request->binds, &job->rules, &job->models, &job->constants};
     static const char text_options[] = "fnoMp", list_options[] = "brmc", layouts[] = "dvl";
     if (strchr(text_options, option)) {
         *texts[strchr(text_options, option) - text_options] = value;
     } else if (strchr(list_options, option)) {
-        add_pairings(request, lists[strchr(list_options, option) - list_options], value, option != 'c');
+        add_pairings(request, lists[strchr(list_options, option) - list_options], value,
+                     option != 'c');
     } else if (strchr(layouts, option)) {
         add_shadowed(request, value, (int)(strchr(layouts, option) - layouts));
     } else if (option == 'w') {
@@ -133,9 +139,11 @@ static Request parse(Job *job, Words words, IrLocation location) {
     for (int i = 0; i < words.count; i++)
         argv[i + 1] = (char *)words.items[i];
     optind = opterr = 0;
-    for (int option; (option = getopt_long(words.count + 1, argv, "-:o:p:h", options, NULL)) != -1;) {
+    for (int option;
+         (option = getopt_long(words.count + 1, argv, "-:o:p:h", options, NULL)) != -1;) {
         if (option == '?' || option == ':' || (option == 1 && location.file))
-            refuse(location, "%s %s; see cotan diff --help, and put the compiler's flags after --", argv[optind - 1][0] == '-' || option == 1 ? argv[optind - 1] : argv[optind],
+            refuse(location, "%s %s; see cotan diff --help, and put the compiler's flags after --",
+                   argv[optind - 1][0] == '-' || option == 1 ? argv[optind - 1] : argv[optind],
                    option == ':' ? "needs a value" : "is no option");
         if (option == 1)
             PUSH(job->sources.files, optarg);
@@ -148,17 +156,21 @@ static Request parse(Job *job, Words words, IrLocation location) {
 }
 
 static bool asks_for_derivative(const Request *request) {
-    return request->function || request->mode || request->shadowed.count || request->width || request->binds.count;
+    return request->function || request->mode || request->shadowed.count || request->width ||
+           request->binds.count;
 }
 
 static void add_request(Job *job, Request request) {
     if (!request.function || !request.mode)
-        refuse(request.location, "%s; give %s", request.function ? "there is no mode" : "no function is named",
+        refuse(request.location, "%s; give %s",
+               request.function ? "there is no mode" : "no function is named",
                request.function ? "--forward or --reverse" : "--fn NAME");
     if (!request.name)
-        request.name = format_text("%s_%s", request.function, request.mode == FORWARD ? "fwd" : "rev");
+        request.name =
+            format_text("%s_%s", request.function, request.mode == FORWARD ? "fwd" : "rev");
     if (!is_identifier(request.name))
-        refuse(request.location, "\"%s\" is no C name; give --fn and --name plain names", request.name);
+        refuse(request.location, "\"%s\" is no C name; give --fn and --name plain names",
+               request.name);
     for (int i = 0; i < job->requests.count; i++)
         if (same_text(job->requests.items[i].name, request.name))
             refuse(request.location, "%s is asked for twice; give this one a --name", request.name);
@@ -191,13 +203,15 @@ void job_add_annotations(Job *job, const Program *program) {
         const char *output = job->output, *depfile = job->depfile;
         Request request = parse(job, words, annotation->location);
         if (job->output != output || job->depfile != depfile)
-            refuse(annotation->location, "an annotation cannot name a file; give that on the command line");
+            refuse(annotation->location,
+                   "an annotation cannot name a file; give that on the command line");
         if (!takes_requests || !asks_for_derivative(&request))
             continue;
         request.function = request.function ? request.function : annotation->next_function;
         add_request(job, request);
     }
     if (!job->requests.count)
-        refuse((IrLocation){0}, "nothing is asked for; give --fn NAME and --forward or --reverse, or "
+        refuse((IrLocation){0},
+               "nothing is asked for; give --fn NAME and --forward or --reverse, or "
                "put /* cotan: --reverse --dup x */ before a function");
 }

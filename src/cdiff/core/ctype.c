@@ -16,12 +16,15 @@ const CType c_int = INTEGER(int, true), c_long = INTEGER(long, true);
 const CType c_size = INTEGER(unsigned long, false);
 const CType c_float = REAL(float), c_double = REAL(double), c_long_double = REAL(long double);
 
-static const CType other_integers[] = {
-    INTEGER(signed char, true),         INTEGER(unsigned char, false),
-    INTEGER(short, true),               INTEGER(unsigned short, false),
-    INTEGER(unsigned int, false),       INTEGER(long long, true),
-    INTEGER(unsigned long long, false), INTEGER(__int128, true),
-    INTEGER(unsigned __int128, false)};
+static const CType other_integers[] = {INTEGER(signed char, true),
+                                       INTEGER(unsigned char, false),
+                                       INTEGER(short, true),
+                                       INTEGER(unsigned short, false),
+                                       INTEGER(unsigned int, false),
+                                       INTEGER(long long, true),
+                                       INTEGER(unsigned long long, false),
+                                       INTEGER(__int128, true),
+                                       INTEGER(unsigned __int128, false)};
 
 const CType *c_named(const char *name) {
     static const CType *const usual[] = {&c_void, &c_bool,  &c_char,   &c_int,        &c_long,
@@ -60,8 +63,8 @@ static const CType *intern(CType type) {
 }
 
 const CType *c_qualified(const CType *type, bool is_const, bool is_volatile) {
-    if (type->kind == C_FUNCTION || (type->is_const == is_const && type->is_volatile == is_volatile &&
-                                     type->kind != C_ARRAY))
+    if (type->kind == C_FUNCTION ||
+        (type->is_const == is_const && type->is_volatile == is_volatile && type->kind != C_ARRAY))
         return type;
     CType copy = *type;
     if (type->kind == C_ARRAY) {

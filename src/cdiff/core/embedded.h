@@ -2,6 +2,6 @@
 #ifndef COTAN_CDIFF_CORE_EMBEDDED_H
 #define COTAN_CDIFF_CORE_EMBEDDED_H
 
-extern const char embedded_models[], embedded_runtime[];
+extern const char embedded_models[], embedded_omp[], embedded_runtime[];
 
 #endif

@@ -34,8 +34,9 @@ ScalarOp op_of_function(const char *name) {
 
 bool op_is_holomorphic(ScalarOp op) {
     return op < OP_COUNT && op_function(op) &&
-           is_listed(" exp log sqrt pow sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh ",
-                     op_function(op));
+           is_listed(
+               " exp log sqrt pow sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh ",
+               op_function(op));
 }
 
 /* What a formula's values are made in. */
@@ -51,7 +52,8 @@ static void *real_literal(void *context, ct_dtype dtype, double value) {
 }
 
 static void *real_apply(void *context, ScalarOp op, void *const *operands) {
-    return build_math(((Site *)context)->f, op, (IrInst *[]){operands[0], operands[1], operands[2]});
+    return build_math(((Site *)context)->f, op,
+                      (IrInst *[]){operands[0], operands[1], operands[2]});
 }
 
 static ct_dtype real_dtype(const void *value) { return ((const IrInst *)value)->type.dtype; }

@@ -83,7 +83,8 @@ static IrInst *fold_tangent(IrFunction *f, const IrInst *inst) {
 }
 
 static bool is_address(const IrInst *inst) {
-    while (inst->opcode == IR_FIELD || inst->opcode == IR_OFFSET || (is_cast(inst) && is_pointer(inst->operands[0])))
+    while (inst->opcode == IR_FIELD || inst->opcode == IR_OFFSET ||
+           (is_cast(inst) && is_pointer(inst->operands[0])))
         inst = inst->operands[0];
     return inst->opcode == IR_LOCAL || inst->opcode == IR_ADDRESS;
 }
@@ -136,7 +137,8 @@ static IrInst *fold(IrFunction *f, IrInst *inst) {
         return value_of(f, inst->variable);
     if ((inst->flags & IR_NULLABLE) && is_zero(inst->operands[0]))
         return build_zero(f, inst->c_type);
-    if ((inst->flags & IR_NULLABLE) && is_address(inst->operands[0]) && (inst->opcode != IR_COPY || is_address(inst->operands[1])))
+    if ((inst->flags & IR_NULLABLE) && is_address(inst->operands[0]) &&
+        (inst->opcode != IR_COPY || is_address(inst->operands[1])))
         inst->flags &= ~(unsigned)IR_NULLABLE;
     if (inst->opcode == IR_OFFSET && is_zero(inst->operands[1]))
         return inst->operands[0];
@@ -210,7 +212,8 @@ static void promote_loop(Promotion *promotion, IrInst *loop) {
     build(f, IR_REPEAT, &c_void, assigned->count + 1, next)->target = loop;
     f->cursor = outside;
     for (int i = 0; i < assigned->count; i++) {
-        assigned->items[i]->value = build(f, IR_RESULT, loop->merges[i]->c_type, 1, &loop->merges[i]);
+        assigned->items[i]->value =
+            build(f, IR_RESULT, loop->merges[i]->c_type, 1, &loop->merges[i]);
         assigned->items[i]->value->name = assigned->items[i]->name;
     }
 }

@@ -98,6 +98,26 @@ static bool keep_live(IrFunction *f, IrInst *inst, void *context) {
     return true;
 }
 
+static void forget_id(void *all, IrInst *inst) {
+    PUSH(*(Insts *)all, inst);
+    for (int i = 0; i < inst->operand_count; i++)
+        if (inst->operands[i]->opcode == IR_CONSTANT)
+            PUSH(*(Insts *)all, inst->operands[i]);
+    for (int i = 0; ir_is_construct(inst) && i < inst->merge_count; i++)
+        PUSH(*(Insts *)all, inst->merges[i]);
+}
+
+/* Most ids went to variables and to dead code, and later passes keep a table by id. */
+static void renumber(IrFunction *f) {
+    Insts all = {0};
+    for (int i = 0; i < f->parameters.count; i++)
+        PUSH(all, f->parameters.items[i]);
+    ir_walk(&f->body, forget_id, &all);
+    for (int i = 0; i < all.count; i++)
+        all.items[i]->id = i;
+    f->inst_count = all.count;
+}
+
 void ir_prune(IrFunction *f, bool holds_pushes) {
     Pruning pruning = {.parents = SCRATCH(IrInst *, f->inst_count),
                        .live = SCRATCH(bool, f->inst_count),
@@ -108,4 +128,5 @@ void ir_prune(IrFunction *f, bool holds_pushes) {
     while (pruning.pending.count)
         mark_sources(&pruning, pruning.pending.items[--pruning.pending.count]);
     ir_rewrite(f, keep_live, &pruning);
+    renumber(f);
 }

@@ -45,12 +45,12 @@ struct Symbol {
     Symbol *rule, *model;
 
     struct Definition *definition;
-    IrFunction *body;    /* of an object, the stores of its initializer */
-    const char *refusal; /* why a definition has no body */
+    IrFunction *body;                  /* of an object, the stores of its initializer */
+    const char *refusal;               /* why a definition has no body */
     const CType **declared_parameters; /* before arrays become pointers */
 
-    Symbol *primal; /* of a global's shadow */
-    int lanes;      /* likewise */
+    Symbol *primal;   /* of a global's shadow */
+    int lanes;        /* likewise */
     bool is_exported; /* likewise: a flag names its global */
 };
 
@@ -63,7 +63,8 @@ _Noreturn void refuse_with(const char *diagnostic_text);
 char *read_file(const char *path);
 
 static inline const char *global_shadow_name(const Symbol *global, int lanes) {
-    return lanes == 1 ? format_text("d_%s", global->name) : format_text("d%d_%s", lanes, global->name);
+    return lanes == 1 ? format_text("d_%s", global->name)
+                      : format_text("d%d_%s", lanes, global->name);
 }
 
 static inline bool returns_in_memory(const CType *signature) {

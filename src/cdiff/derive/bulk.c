@@ -1,6 +1,6 @@
 /* Copies and fills of shadow memory. In forward mode the shadow gets the same treatment as the
- * primal. In reverse mode its pointers do, and its floats get the adjoint of it in the second sweep,
- * so there the type of the bytes must be known. */
+ * primal. In reverse mode its pointers do, and its floats get the adjoint of it in the second
+ * sweep, so there the type of the bytes must be known. */
 #include "cdiff/derive/sweep.h"
 
 typedef struct {
@@ -33,7 +33,8 @@ static void sweep_leaf(const Bulk *bulk, Ends ends) {
     }
     IrInst *adjoint = shadow_load(s, ends.to, to_null);
     shadow_store(s, ends.to, zero, to_null);
-    shadow_store(s, ends.from, add_tangents(s->f, shadow_load(s, ends.from, from_null), adjoint), from_null);
+    shadow_store(s, ends.from, add_tangents(s->f, shadow_load(s, ends.from, from_null), adjoint),
+                 from_null);
 }
 
 static IrInst *guarded(IrInst *address, const Summary *pointees) {
@@ -42,7 +43,8 @@ static IrInst *guarded(IrInst *address, const Summary *pointees) {
 }
 
 static Ends recast(IrFunction *f, Ends ends, const CType *type) {
-    return (Ends){build_cast(f, ends.to, c_pointer(type)), ends.from ? build_cast(f, ends.from, c_pointer(type)) : NULL};
+    return (Ends){build_cast(f, ends.to, c_pointer(type)),
+                  ends.from ? build_cast(f, ends.from, c_pointer(type)) : NULL};
 }
 
 static Ends advanced(const Bulk *bulk, Ends ends, IrInst *count) {
@@ -67,13 +69,16 @@ static void find_leaves(const Bulk *bulk, const CType *type, int64_t offset, Lea
             if (other.offset == offset && other.type == leaf.type)
                 return;
             if (other.offset < offset + type->bytes && offset < other.offset + other.type->bytes)
-                refuse(location_in(bulk->s->context, bulk->inst), "this copies or fills a union in which a "
-                       "float overlaps a pointer or another floating type, so its gradient has no one form; "
+                refuse(location_in(bulk->s->context, bulk->inst),
+                       "this copies or fills a union in which a "
+                       "float overlaps a pointer or another floating type, so its gradient has no "
+                       "one form; "
                        "assign the member that is in use");
         }
         PUSH(*leaves, leaf);
     }
-    for (int64_t i = 0; type->kind == C_ARRAY && c_element(type)->kind != C_INTEGER && i < type->length; i++)
+    for (int64_t i = 0;
+         type->kind == C_ARRAY && c_element(type)->kind != C_INTEGER && i < type->length; i++)
         find_leaves(bulk, type->inner, offset + i * c_bytes(type->inner), leaves);
     for (int i = 0; type->kind == C_RECORD && i < type->record->fields.count; i++) {
         const CField *field = &type->record->fields.items[i];
@@ -90,7 +95,8 @@ static void sweep_union(const Bulk *bulk, Ends ends) {
     find_leaves(bulk, ends.to->c_type->inner, 0, &leaves);
     for (int i = 0; i < leaves.count; i++) {
         IrInst *offset = build_integer(f, &c_long, leaves.items[i].offset);
-        sweep_value(bulk, recast(f, advanced(bulk, recast(f, ends, &c_char), offset), leaves.items[i].type));
+        sweep_value(bulk, recast(f, advanced(bulk, recast(f, ends, &c_char), offset),
+                                 leaves.items[i].type));
     }
 }
 
@@ -118,7 +124,8 @@ static void sweep_value(const Bulk *bulk, Ends ends) {
     if (!touches(bulk, type))
         return;
     if (type->kind == C_ARRAY) {
-        Counted loop = open_counted(f, build_integer(f, &c_long, c_bytes(type) / c_bytes(c_element(type))));
+        Counted loop =
+            open_counted(f, build_integer(f, &c_long, c_bytes(type) / c_bytes(c_element(type))));
         sweep_value(bulk, advanced(bulk, recast(f, ends, c_element(type)), loop.index));
         build_end(f, loop.guard);
     } else if (type->kind != C_RECORD) {
@@ -129,8 +136,10 @@ static void sweep_value(const Bulk *bulk, Ends ends) {
         for (int i = 0; i < type->record->fields.count; i++) {
             const CField *field = &type->record->fields.items[i];
             if (touches(bulk, field->type))
-                sweep_value(bulk, (Ends){guarded(build_field(f, ends.to, field), &bulk->to),
-                                         ends.from ? guarded(build_field(f, ends.from, field), &bulk->from) : NULL});
+                sweep_value(
+                    bulk, (Ends){guarded(build_field(f, ends.to, field), &bulk->to),
+                                 ends.from ? guarded(build_field(f, ends.from, field), &bulk->from)
+                                           : NULL});
         }
     }
 }
@@ -139,15 +148,19 @@ static const CType *checked_type(const Bulk *bulk, IrInst *bytes) {
     Sweep *s = bulk->s;
     const CType *type = moved_type(s->d->a, s->context, bulk->inst);
     const CType *interlaced = bulk->to.interlaced ? bulk->to.interlaced : bulk->from.interlaced;
-    if (type && c_sole_real(type) && !interlaced && !(is_constant(bytes) && bytes->constant.i64 == c_bytes(type)))
+    if (type && c_sole_real(type) && !interlaced &&
+        !(is_constant(bytes) && bytes->constant.i64 == c_bytes(type)))
         type = c_sole_real(type);
     type = interlaced ? interlaced : type;
     const CRecord *record = type ? type->record : NULL;
-    bool is_open = record && record->fields.count && c_bytes(record->fields.items[record->fields.count - 1].type) == 0;
+    bool is_open = record && record->fields.count &&
+                   c_bytes(record->fields.items[record->fields.count - 1].type) == 0;
     if (!type || c_bytes(type) == 0 || (is_open && !is_constant(bytes)) ||
         (is_constant(bytes) && touches(bulk, type) && bytes->constant.i64 % c_bytes(type)))
-        refuse(location_in(s->context, bulk->inst), "cannot tell which of these bytes are floats and which are "
-               "pointers; work on whole elements through a pointer of their type, or assign the members");
+        refuse(location_in(s->context, bulk->inst),
+               "cannot tell which of these bytes are floats and which are "
+               "pointers; work on whole elements through a pointer of their type, or assign the "
+               "members");
     return type;
 }
 
@@ -164,27 +177,36 @@ static void sweep_elements(const Bulk *bulk, const IrInst *to, const IrInst *fro
     }
     bytes = build_cast(f, bytes, &c_long);
     if (type->kind == C_RECORD && bulk->inst->opcode != IR_CALL) {
-        Nest partial = build_if(f, build_cast(f, build_op_with(f, OP_C_REMAINDER, bytes, c_bytes(type)), &c_bool));
-        IrInst *text = message(s, bulk->inst, "active memory is copied or filled up to the middle of a struct");
+        Nest partial = build_if(
+            f, build_cast(f, build_op_with(f, OP_C_REMAINDER, bytes, c_bytes(type)), &c_bool));
+        IrInst *text = message(s, bulk->inst,
+                               "active memory is copied or filled up to the middle of a struct");
         build_call(f, library_function("cotan_stop", NULL, ROLE_HARMLESS), &c_void, 1, &text);
         build_end(f, partial);
     }
-    IrInst *count = build_op_with(f, OP_DIV, bytes, c_bytes(type)), *descends = build_zero(f, &c_bool);
+    IrInst *count = build_op_with(f, OP_DIV, bytes, c_bytes(type)),
+           *descends = build_zero(f, &c_bool);
     if (from && (bulk->inst->flags & IR_OVERLAPS))
-        descends = build_op(f, s->is_reversing ? OP_LESS : OP_GREATER, build_cast(f, primal_of(s, to), &c_size),
+        descends = build_op(f, s->is_reversing ? OP_LESS : OP_GREATER,
+                            build_cast(f, primal_of(s, to), &c_size),
                             build_cast(f, primal_of(s, from), &c_size));
     Counted loop = open_counted(f, count);
-    IrInst *index = build_select(f, descends, build_op(f, OP_SUB, build_op_with(f, OP_SUB, count, 1), loop.index), loop.index);
-    sweep_value(bulk, (Ends){offset_shadow(s, to, ends.to, index), from ? offset_shadow(s, from, ends.from, index) : NULL});
+    IrInst *index = build_select(
+        f, descends, build_op(f, OP_SUB, build_op_with(f, OP_SUB, count, 1), loop.index),
+        loop.index);
+    sweep_value(bulk, (Ends){offset_shadow(s, to, ends.to, index),
+                             from ? offset_shadow(s, from, ends.from, index) : NULL});
     build_end(f, loop.guard);
 }
 
 static void sweep_bytes(const Bulk *bulk, const IrInst *to, const IrInst *from, IrInst *bytes) {
     Sweep *s = bulk->s;
     IrInst *target = shadow_of(s, to);
-    IrInst *inst = from ? build_copy(s->f, target, shadow_of(s, from), bytes) : build_clear(s->f, target, bytes);
+    IrInst *inst = from ? build_copy(s->f, target, shadow_of(s, from), bytes)
+                        : build_clear(s->f, target, bytes);
     inst->flags |= bulk->inst->flags & IR_OVERLAPS;
-    inst->flags |= bulk->to.may_be_null_shadow || (from && bulk->from.may_be_null_shadow) ? IR_NULLABLE : 0;
+    inst->flags |=
+        bulk->to.may_be_null_shadow || (from && bulk->from.may_be_null_shadow) ? IR_NULLABLE : 0;
 }
 
 void sweep_bulk(Sweep *s, const IrInst *inst, const IrInst *to, const IrInst *from, IrInst *bytes) {
@@ -196,7 +218,8 @@ void sweep_bulk(Sweep *s, const IrInst *inst, const IrInst *to, const IrInst *fr
     if (!bulk.to.has_shadow)
         return;
     from = bulk.from.has_shadow ? from : NULL;
-    bool is_frozen = s->context->is_frozen, is_interlaced = bulk.to.interlaced || bulk.from.interlaced;
+    bool is_frozen = s->context->is_frozen,
+         is_interlaced = bulk.to.interlaced || bulk.from.interlaced;
     bool has_pointers = bulk.to.holds_shadowed, is_reused = bulk.to.is_untyped && !bulk.to.is_named;
     if (is_forward(s) || s->is_reversing) {
         bulk.moves_reals = bulk.to.holds_active && !is_frozen;
@@ -209,7 +232,8 @@ void sweep_bulk(Sweep *s, const IrInst *inst, const IrInst *to, const IrInst *fr
         bulk.clears_reals = bulk.clears_pointers = true;
     if (!bulk.clears_reals && !bulk.clears_pointers)
         return;
-    bool is_bytewise = is_forward(s) ? !(from && is_frozen) : !from && (!bulk.to.is_named || !has_pointers);
+    bool is_bytewise =
+        is_forward(s) ? !(from && is_frozen) : !from && (!bulk.to.is_named || !has_pointers);
     const CType *type = moved_type(s->d->a, s->context, inst);
     if (type && !touches(&bulk, type) && (!is_bytewise || bulk.to.is_named))
         return;

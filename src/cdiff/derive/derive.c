@@ -43,7 +43,8 @@ static void reverse_body(Sweep *s, IrInst *seed, IrInst *const *gradients) {
         if (!gradients[i])
             continue;
         IrInst *adjoint = adjoint_of(s, body->parameters.items[i]);
-        build_store(f, gradients[i], is_root(s) ? add_tangents(f, build_load(f, gradients[i]), adjoint) : adjoint);
+        build_store(f, gradients[i],
+                    is_root(s) ? add_tangents(f, build_load(f, gradients[i]), adjoint) : adjoint);
     }
     s->is_reversing = false;
 }
@@ -64,7 +65,8 @@ static void build_reverse_half(Sweep *s) {
     Context *context = s->context;
     Derived *derived = context->derived;
     IrFunction *f = s->f = ir_function(NULL);
-    IrInst *seed = context->result.is_active ? wide_parameter(s, "result", returned(context)->c_type) : NULL;
+    IrInst *seed =
+        context->result.is_active ? wide_parameter(s, "result", returned(context)->c_type) : NULL;
     IrInst **gradients = SCRATCH(IrInst *, context->body->parameters.count);
     for (int i = 0; i < context->body->parameters.count; i++) {
         const IrInst *parameter = context->body->parameters.items[i];
@@ -99,14 +101,16 @@ static void clear_global_shadows(const Sweep *s) {
 
 static void build_function(Deriver *d, Context *context) {
     IrFunction *f = ir_function(NULL);
-    Sweep *s = &(Sweep){d, context, f, f, SCRATCH(Entry, context->body->inst_count), SCRATCH(Scope, 1), false};
+    Sweep *s = &(Sweep){
+        d, context, f, f, SCRATCH(Entry, context->body->inst_count), SCRATCH(Scope, 1), false, {0}};
     s->top->copy = &f->body;
     IrInst **gradients = take_parameters(s);
     const IrInst *result = returned(context);
     bool is_seeded = is_root(s) && result && is_real(result);
     IrInst *last = NULL;
     if (is_seeded || (result && !is_root(s) && is_doubled(d, &context->result, result->c_type)))
-        last = wide_parameter(s, "result", is_seeded && !is_forward(s) ? result->c_type : c_pointer(result->c_type));
+        last = wide_parameter(
+            s, "result", is_seeded && !is_forward(s) ? result->c_type : c_pointer(result->c_type));
     copy_region(s, &context->body->body, s->top);
     if (last && is_pointer(last))
         build_store(f, last, shadow_of(s, result));
@@ -119,6 +123,8 @@ static void build_function(Deriver *d, Context *context) {
     } else if (!is_forward(s)) {
         build_reverse_half(s);
     }
+    for (int i = 0; i < s->large_shadows.count; i++)
+        call_runtime(s, "cotan_free", &c_void, 1, &s->large_shadows.items[i]);
     if (is_root(s))
         clear_global_shadows(s);
     IrInst *value = result ? primal_of(s, result) : NULL;
@@ -126,7 +132,8 @@ static void build_function(Deriver *d, Context *context) {
     ir_promote(f);
     ir_prune(f, is_root(s));
     context->derived->first->body = f;
-    context->derived->first = output_derived(d->output, context->derived->first, !context->is_shared);
+    context->derived->first =
+        output_derived(d->output, context->derived->first, !context->is_shared);
 }
 
 const Derived *derived_for(Deriver *d, Context *context) {

@@ -78,7 +78,7 @@ static void copy_loop(Sweep *s, const IrInst *inst) {
     for (int i = 0; i < inst->merge_count; i++)
         take_merge(s, inst->merges[i], inst->merges[i], scope);
     copy_region(s, &inst->regions[0], scope);
-    
+
     build_repeat(f, loop, primal_of(s, repeat_condition(inst)));
     build_end(f, loop);
     s->entries[inst->id].primal = build_get(f, trips);
@@ -115,13 +115,17 @@ static void call_derived(Sweep *s, const IrInst *call, Context *callee) {
         const IrInst *parameter = callee->body->parameters.items[i];
         PUSH(arguments, build_cast(f, primal_of(s, call->operands[i]), parameter->c_type));
         if (is_doubled(s->d, facts_of(callee, parameter), parameter->c_type))
-            PUSH(arguments, as_wide(s, build_cast(f, shadow_of(s, call->operands[i]), parameter->c_type)));
+            PUSH(arguments,
+                 as_wide(s, build_cast(f, shadow_of(s, call->operands[i]), parameter->c_type)));
     }
-    const CType *type = returns_in_memory(callee->function->type) ? &c_void : callee->function->type->inner;
-    IrInst *out = is_doubled(s->d, &callee->result, type) ? wide_local(s, "d_returned", type, NULL) : NULL;
+    const CType *type =
+        returns_in_memory(callee->function->type) ? &c_void : callee->function->type->inner;
+    IrInst *out =
+        is_doubled(s->d, &callee->result, type) ? wide_local(s, "d_returned", type, NULL) : NULL;
     if (out)
         PUSH(arguments, as_wide(s, out));
-    IrInst *result = build_call(f, derived_for(s->d, callee)->first, type, arguments.count, arguments.items);
+    IrInst *result =
+        build_call(f, derived_for(s->d, callee)->first, type, arguments.count, arguments.items);
     result->type.lanes = 1;
     entry->primal = build_cast(f, result, call->c_type);
     entry->shadow = out ? build_cast(f, build_load(f, out), call->c_type) : NULL;
@@ -132,9 +136,11 @@ static void copy_call(Sweep *s, const IrInst *call) {
     Entry *entry = &s->entries[call->id];
     if (callee && callee->is_active) {
         call_derived(s, call, callee);
-    } else if (!call->symbol && !unknown_function(s->d->a, facts_of(s->context, call->operands[0]))) {
-        IrInst *text = message(s, call, "a pointer leads to a function that the derivative does not "
-                                        "know; name it with --bind");
+    } else if (!call->symbol &&
+               !unknown_function(s->d->a, facts_of(s->context, call->operands[0]))) {
+        IrInst *text = message(s, call,
+                               "a pointer leads to a function that the derivative does not "
+                               "know; name it with --bind");
         build_call(s->f, library_function("cotan_stop", NULL, ROLE_HARMLESS), &c_void, 1, &text);
         entry->primal = build_zero(s->f, call->c_type);
     } else {
@@ -148,7 +154,8 @@ static IrInst *tangent_of(Sweep *s, const IrInst *inst) {
     for (int i = 0; i < inst->operand_count; i++) {
         if (!has_partial(inst, i) || !is_active(s->context, inst->operands[i]))
             continue;
-        IrInst *term = times_partial(s->f, inst, i, operands, primal_of(s, inst), shadow_of(s, inst->operands[i]));
+        IrInst *term = times_partial(s->f, inst, i, operands, primal_of(s, inst),
+                                     shadow_of(s, inst->operands[i]));
         sum = add_tangents(s->f, sum, build_cast(s->f, term, inst->c_type));
     }
     return sum;
@@ -159,7 +166,8 @@ static IrInst *test_function(Sweep *s, const IrInst *test) {
     if (match != MATCHES_MAYBE)
         return build_integer(s->f, &c_bool, match == MATCHES_ALWAYS);
     IrInst *pointer = primal_of(s, test->operands[0]);
-    return build_op(s->f, OP_EQUAL, pointer, build_cast(s->f, build_address(s->f, test->symbol), pointer->c_type));
+    return build_op(s->f, OP_EQUAL, pointer,
+                    build_cast(s->f, build_address(s->f, test->symbol), pointer->c_type));
 }
 
 static void copy_value(Sweep *s, const IrInst *inst) {
@@ -205,7 +213,8 @@ void copy_region(Sweep *s, const IrRegion *region, Scope *scope) {
         case IR_COPY:
         case IR_FILL:
             copy_value(s, inst);
-            sweep_bulk(s, inst, inst->operands[0], inst->opcode == IR_COPY ? inst->operands[1] : NULL,
+            sweep_bulk(s, inst, inst->operands[0],
+                       inst->opcode == IR_COPY ? inst->operands[1] : NULL,
                        primal_of(s, inst->operands[2]));
             break;
         default:

@@ -28,22 +28,28 @@ void accumulate(Sweep *s, const IrInst *inst, IrInst *change) {
 
 static void reverse_arithmetic(Sweep *s, const IrInst *inst) {
     IrInst **operands = SCRATCH(IrInst *, inst->operand_count);
+    /* Pruning would drop what the partials do not use; this only saves building it. */
+    bool is_linear = inst->opcode == IR_APPLY && (inst->op == OP_ADD || inst->op == OP_SUB);
+    IrInst *unused = build_zero(s->f, inst->c_type);
     for (int i = 0; i < inst->operand_count; i++)
-        operands[i] = primal_of(s, inst->operands[i]);
-    IrInst *result = primal_of(s, inst), *adjoint = adjoint_of(s, inst);
+        operands[i] = is_linear ? unused : primal_of(s, inst->operands[i]);
+    IrInst *result = is_linear ? unused : primal_of(s, inst), *adjoint = adjoint_of(s, inst);
     for (int i = 0; i < inst->operand_count; i++)
         if (has_partial(inst, i) && is_active(s->context, inst->operands[i]))
-            accumulate(s, inst->operands[i], times_partial(s->f, inst, i, operands, result, adjoint));
+            accumulate(s, inst->operands[i],
+                       times_partial(s->f, inst, i, operands, result, adjoint));
 }
 
 static void reverse_load(Sweep *s, const IrInst *load) {
     bool is_nullable = targets_of(s, load->operands[0], C_VOID).may_be_null_shadow;
     IrInst *address = shadow_of(s, load->operands[0]);
-    shadow_store(s, address, add_tangents(s->f, shadow_load(s, address, is_nullable), adjoint_of(s, load)),
+    shadow_store(s, address,
+                 add_tangents(s->f, shadow_load(s, address, is_nullable), adjoint_of(s, load)),
                  is_nullable);
 }
 
-/* The reverse half takes the result's adjoint, places for those of the parameters, and what it wants. */
+/* The reverse half takes the result's adjoint, places for those of the parameters, and what it
+ * wants. */
 static void reverse_call(Sweep *s, const IrInst *call, Context *callee) {
     IrFunction *f = s->f;
     const Derived *derived = callee->derived;
@@ -51,7 +57,8 @@ static void reverse_call(Sweep *s, const IrInst *call, Context *callee) {
         return;
     Insts arguments = {0};
     if (callee->result.is_active)
-        PUSH(arguments, as_wide(s, build_cast(f, adjoint_of(s, call), callee->function->type->inner)));
+        PUSH(arguments,
+             as_wide(s, build_cast(f, adjoint_of(s, call), callee->function->type->inner)));
     int count = callee->body->parameters.count;
     IrInst **adjoints = SCRATCH(IrInst *, count);
     for (int i = 0; i < count; i++) {
@@ -115,7 +122,8 @@ static void reverse_loop(Sweep *s, const IrInst *inst) {
     f->cursor = &loop.inst->regions[0];
     for (int i = 0; i < inst->merge_count; i++)
         if (is_active(s->context, inst->merges[i]))
-            accumulate(s, merged_from(inst->merges[i], 0), build_get(f, carried_adjoint(s, inst->merges[i])));
+            accumulate(s, merged_from(inst->merges[i], 0),
+                       build_get(f, carried_adjoint(s, inst->merges[i])));
     reverse_region(s, &inst->regions[0], scope);
     for (int i = 0; i < inst->merge_count; i++)
         if (is_active(s->context, inst->merges[i]))

@@ -1,10 +1,8 @@
 /* Shadow memory: its addresses, its lifetime, and single loads and stores. */
 #include "cdiff/derive/sweep.h"
 
-/* In bytes: a larger shadow of a local does not go on the stack in reverse mode. */
-enum { LARGEST_ON_STACK = 1 << 16 };
-
-IrInst *call_runtime(Sweep *s, const char *name, const CType *result, int count, IrInst *const *arguments) {
+IrInst *call_runtime(Sweep *s, const char *name, const CType *result, int count,
+                     IrInst *const *arguments) {
     return build_call(s->f, library_function(name, NULL, ROLE_RUNTIME), result, count, arguments);
 }
 
@@ -14,7 +12,8 @@ IrInst *message(Sweep *s, const IrInst *at, const char *text) {
     file = strrchr(file, '/') ? strrchr(file, '/') + 1 : file;
     Symbol symbol = {.kind = SYMBOL_STRING, .type = c_array(&c_char, -1)};
     symbol.name = c_string(format_text("%s:%d: %s", file, place.line, text));
-    return build_cast(s->f, build_address(s->f, SCRATCH_COPY(Symbol, &symbol, 1)), c_pointer(&c_char));
+    return build_cast(s->f, build_address(s->f, SCRATCH_COPY(Symbol, &symbol, 1)),
+                      c_pointer(&c_char));
 }
 
 static IrInst *nullable_if(IrInst *inst, bool is_nullable) {
@@ -63,12 +62,20 @@ Symbol *shadow_symbol(Deriver *d, Symbol *global, IrLocation location) {
     if (*slot)
         return *slot;
     if (d->lanes == ANY_WIDTH)
-        refuse(location, "the global %s is active, and its shadows need a width that is known; give --width a number", global->name);
+        refuse(location,
+               "the global %s is active, and its shadows need a width that is known; give --width "
+               "a number",
+               global->name);
     if (c_bytes(global->type) <= 0)
-        refuse(location, "the size of the active global %s is unknown; give the file that defines it", global->name);
-    Symbol shadow = {.kind = SYMBOL_OBJECT, .name = global_shadow_name(global, d->lanes),
-                     .type = c_plain(global->type), .primal = global,
-                     .is_thread_local = global->is_thread_local, .lanes = d->lanes,
+        refuse(location,
+               "the size of the active global %s is unknown; give the file that defines it",
+               global->name);
+    Symbol shadow = {.kind = SYMBOL_OBJECT,
+                     .name = global_shadow_name(global, d->lanes),
+                     .type = c_plain(global->type),
+                     .primal = global,
+                     .is_thread_local = global->is_thread_local,
+                     .lanes = d->lanes,
                      .is_exported = global_region(d->a, global)->is_named};
     *slot = SCRATCH_COPY(Symbol, &shadow, 1);
     if (!shadow.is_exported)
@@ -77,7 +84,8 @@ Symbol *shadow_symbol(Deriver *d, Symbol *global, IrLocation location) {
 }
 
 IrInst *global_shadow(Sweep *s, const IrInst *address) {
-    IrInst *inst = build_address(s->f, shadow_symbol(s->d, address->symbol, location_in(s->context, address)));
+    IrInst *inst =
+        build_address(s->f, shadow_symbol(s->d, address->symbol, location_in(s->context, address)));
     inst->type.lanes = s->d->lanes;
     return inst;
 }
@@ -94,10 +102,12 @@ static IrInst *times(Sweep *s, IrInst *a, IrInst *b) {
     return build_op(s->f, OP_MUL, build_cast(s->f, a, &c_size), build_cast(s->f, b, &c_size));
 }
 
-static IrInst *allocate(Sweep *s, const char *how, const Region *region, IrInst *bytes, const CType *type) {
+static IrInst *allocate(Sweep *s, const char *how, const Region *region, IrInst *bytes,
+                        const CType *type) {
     IrInst *arguments[] = {region->interlaced ? times(s, bytes, width_of(s)) : bytes,
                            build_integer(s->f, &c_int, region->escapes)};
-    IrInst *block = call_runtime(s, how, c_pointer(&c_void), same_text(how, "cotan_allocate") ? 2 : 1, arguments);
+    IrInst *block = call_runtime(s, how, c_pointer(&c_void),
+                                 same_text(how, "cotan_allocate") ? 2 : 1, arguments);
     if (region->interlaced)
         return interleaved(s, block, region->interlaced, type);
     block->type.lanes = s->d->lanes;
@@ -111,9 +121,14 @@ IrInst *local_shadow(Sweep *s, const IrInst *local) {
     IrInst *count = local->operand_count ? primal_of(s, local->operands[0]) : NULL;
     IrInst *bytes = build_integer(f, &c_size, c_bytes(type));
     bytes = count ? times(s, count, bytes) : bytes;
-    bool is_small = !count && s->d->lanes != ANY_WIDTH && c_bytes(type) * s->d->lanes <= LARGEST_ON_STACK;
+    bool is_small = !count && !is_large_local(region) && s->d->lanes != ANY_WIDTH;
     if (!is_forward(s) && !(is_root(s) && is_small))
         return allocate(s, "cotan_reserve", region, bytes, local->c_type);
+    if (!count && is_large_local(region)) {
+        IrInst *shadow = allocate(s, "cotan_allocate", region, bytes, local->c_type);
+        PUSH(s->large_shadows, shadow);
+        return shadow;
+    }
     if (region->interlaced) {
         IrInst *all = times(s, count ? count : build_integer(f, &c_size, 1), width_of(s));
         IrInst *block = build_local(f, shadow_name(local->name), type, all);
@@ -132,8 +147,9 @@ IrInst *load_shadow(Sweep *s, const IrInst *load) {
 
 void stop_if_stale(Sweep *s, const IrInst *store) {
     IrInst *shadow = shadow_of(s, store->operands[0]);
-    IrInst *arguments[] = {shadow, message(s, store, "an active value is stored through a global pointer "
-                                                     "from before the call, which has no shadow")};
+    IrInst *arguments[] = {shadow, message(s, store,
+                                           "an active value is stored through a global pointer "
+                                           "from before the call, which has no shadow")};
     call_runtime(s, "cotan_require", &c_void, 2, arguments);
 }
 
@@ -143,22 +159,26 @@ static void store_real(Sweep *s, const IrInst *store, Summary pointees) {
     if (!s->is_reversing && pointees.may_be_stale && is_active(s->context, value))
         stop_if_stale(s, store);
     /* Our own memory may have held a pointer, whose shadow must not start the adjoint. */
-    bool was_pointer = pointees.holds_shadowed && !pointees.is_named && (pointees.in_union || pointees.is_untyped);
+    bool was_pointer =
+        pointees.holds_shadowed && !pointees.is_named && (pointees.in_union || pointees.is_untyped);
     if (!pointees.holds_active || !(is_forward(s) || s->is_reversing || was_pointer))
         return;
     IrInst *address = shadow_of(s, store->operands[0]);
     if (s->is_reversing)
         accumulate(s, value, shadow_load(s, address, is_nullable));
-    shadow_store(s, address, is_forward(s) ? shadow_of(s, value) : build_zero(s->f, value->c_type), is_nullable);
+    shadow_store(s, address, is_forward(s) ? shadow_of(s, value) : build_zero(s->f, value->c_type),
+                 is_nullable);
 }
 
 static void store_pointer(Sweep *s, const IrInst *store, Summary pointees) {
     const IrInst *value = store->operands[1];
     bool shares_with_floats = pointees.holds_active && pointees.holds_shadowed;
     if (!is_forward(s) && shares_with_floats && pointees.in_union && pointees.is_named)
-        refuse(location_in(s->context, store), "a pointer is stored in a union of the caller's that may also "
+        refuse(location_in(s->context, store),
+               "a pointer is stored in a union of the caller's that may also "
                "hold a gradient; use --forward, or make the union a struct");
-    bool clears = shares_with_floats && !pointees.is_named && (pointees.in_union || pointees.is_untyped);
+    bool clears =
+        shares_with_floats && !pointees.is_named && (pointees.in_union || pointees.is_untyped);
     if (value->c_type->inner->kind == C_FUNCTION || (s->is_reversing && !clears) ||
         (!pointees.holds_shadowed && !pointees.is_named))
         return;
@@ -177,7 +197,8 @@ void sweep_store(Sweep *s, const IrInst *store) {
     /* An integer that replaces a float ends its derivative. */
     else if (pointees.aliases_floats && (is_forward(s) || s->is_reversing) &&
              !(address->opcode == IR_FIELD && address->field->bit_width >= 0))
-        shadow_store(s, shadow_of(s, address), build_zero(s->f, value->c_type), pointees.may_be_null_shadow);
+        shadow_store(s, shadow_of(s, address), build_zero(s->f, value->c_type),
+                     pointees.may_be_null_shadow);
 }
 
 static void release_shadow(Sweep *s, const IrInst *pointer) {
@@ -202,12 +223,14 @@ static void reallocate(Sweep *s, const IrInst *call) {
         return;
     }
     if (pointees.interlaced || !pointees.on_heap)
-        refuse(location_in(s->context, call), "realloc gets active memory whose shadow is the caller's or "
+        refuse(location_in(s->context, call),
+               "realloc gets active memory whose shadow is the caller's or "
                "is interleaved; use malloc, memcpy and free, which give its old size");
     IrInst *zero = build_zero(f, &c_size);
     IrInst *moved = build_cast(f, entry->primal, &c_bool), *bytes = primal_of(s, call->operands[1]);
-    IrInst *arguments[] = {build_cast(f, shadow_of(s, old), c_pointer(&c_void)), build_select(f, moved, bytes, zero),
-                           message(s, call, "realloc gets active memory from before the call, whose size is unknown")};
+    IrInst *arguments[] = {
+        build_cast(f, shadow_of(s, old), c_pointer(&c_void)), build_select(f, moved, bytes, zero),
+        message(s, call, "realloc gets active memory from before the call, whose size is unknown")};
     entry->kept = call_runtime(s, "cotan_kept", &c_size, 3, arguments);
     if (is_wide(entry->kept)) {
         entry->kept = build(f, IR_SHUFFLE, &c_size, 1, &entry->kept);
@@ -234,7 +257,8 @@ void sweep_heap_call(Sweep *s, const IrInst *call) {
         IrInst *succeeded = build_cast(s->f, primal_of(s, call), &c_bool);
         bytes = build_select(s->f, succeeded, bytes, build_zero(s->f, &c_size));
         s->entries[call->id].shadow =
-            allocate(s, role == ROLE_ALLOCA ? "cotan_reserve" : "cotan_allocate", region, bytes, call->c_type);
+            allocate(s, role == ROLE_ALLOCA ? "cotan_reserve" : "cotan_allocate", region, bytes,
+                     call->c_type);
     }
     if (role == ROLE_REALLOC && (!s->is_reversing || region->has_shadow))
         reallocate(s, call);

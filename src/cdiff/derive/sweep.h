@@ -41,21 +41,22 @@ typedef struct {
 
 /* What the sweeps know of each of the primal's values. */
 typedef struct {
-    IrInst *primal, *shadow;   /* of a loop, `primal` is its number of iterations */
-    IrInst *recalled[2];       /* the same two, in the reverse sweep */
-    Variable *carried[2];      /* the same two, of a merge value */
+    IrInst *primal, *shadow; /* of a loop, `primal` is its number of iterations */
+    IrInst *recalled[2];     /* the same two, in the reverse sweep */
+    Variable *carried[2];    /* the same two, of a merge value */
     Variable *adjoint, *carried_adjoint;
     Scope *scope, *inner[2];
-    IrInst *kept;              /* of a realloc: the bytes that it copies */
+    IrInst *kept; /* of a realloc: the bytes that it copies */
 } Entry;
 
 typedef struct {
     Deriver *d;
     Context *context;
     IrFunction *f, *first; /* the one being built, and the one with the first sweep */
-    Entry *entries; /* by id */
+    Entry *entries;        /* by id */
     Scope *top;
     bool is_reversing;
+    Insts large_shadows; /* of locals in forward mode, to free on return */
 } Sweep;
 
 static inline bool is_forward(const Sweep *s) { return !s->d->a->is_reverse; }
@@ -84,7 +85,8 @@ IrInst *wide_local(Sweep *s, const char *name, const CType *type, IrInst *count)
 IrInst *as_wide(Sweep *s, IrInst *value);
 
 /* shadow.c */
-IrInst *call_runtime(Sweep *s, const char *name, const CType *result, int count, IrInst *const *arguments);
+IrInst *call_runtime(Sweep *s, const char *name, const CType *result, int count,
+                     IrInst *const *arguments);
 IrInst *message(Sweep *s, const IrInst *at, const char *text);
 /* The shadow of a pointer that is computed from others: a field, an offset, a cast or a choice. */
 IrInst *follow_pointer(Sweep *s, const IrInst *inst);

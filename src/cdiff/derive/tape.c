@@ -42,7 +42,8 @@ static IrInst *recount(Sweep *s, const IrInst *merge, bool is_shadow) {
     IrInst *distance = build_op(f, OP_MUL, build_cast(f, scope->iteration, &c_size),
                                 build_cast(f, primal_of(s, step), &c_size));
     if (is_sum)
-        return build_cast(f, build_op(f, next->op, build_cast(f, start, &c_size), distance), merge->c_type);
+        return build_cast(f, build_op(f, next->op, build_cast(f, start, &c_size), distance),
+                          merge->c_type);
     distance = build_cast(f, distance, &c_long);
     return is_shadow ? offset_shadow(s, merge, start, distance) : build_offset(f, start, distance);
 }

@@ -44,8 +44,7 @@ typedef struct cotan_chunk {
     long double data[];
 } cotan_chunk;
 
-#define COTAN_FIELDS(name, Item) \
-    typedef Item cotan_##name;
+#define COTAN_FIELDS(name, Item) typedef Item cotan_##name;
 COTAN_STACKS(COTAN_FIELDS)
 #undef COTAN_FIELDS
 #define COTAN_FIELDS(name, Item) \
@@ -66,7 +65,8 @@ static COTAN_RARE void cotan_stop(const char *message) {
     abort();
 }
 
-static inline void cotan_require(const cotan_tape *tape, const void *shadow, const char *complaint) {
+static inline void cotan_require(const cotan_tape *tape, const void *shadow,
+                                 const char *complaint) {
     if (!shadow && !tape->has_failed)
         cotan_stop(complaint);
 }

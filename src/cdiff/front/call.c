@@ -50,7 +50,8 @@ Value plain_call(Lowering *l, const Call *call) {
 }
 
 static Value call_by_rule(Lowering *l, const Call *call) {
-    Call partials = {call->callee->rule, NULL, SCRATCH(Value, 2 * call->count), call->count, &c_void};
+    Call partials = {call->callee->rule, NULL, SCRATCH(Value, 2 * call->count), call->count,
+                     &c_void};
     Insts linear = {0};
     PUSH(linear, plain_call(l, call).re);
     memcpy(partials.arguments, call->arguments, (size_t)call->count * sizeof(Value));
@@ -64,7 +65,8 @@ static Value call_by_rule(Lowering *l, const Call *call) {
         if (partials.callee->type->parameters[i]->kind != C_REAL)
             continue;
         PUSH(linear, convert(l, call->arguments[i], linear.items[0]->c_type).re);
-        PUSH(linear, convert(l, load(l, pointee(partials.arguments[next++])), linear.items[0]->c_type).re);
+        PUSH(linear,
+             convert(l, load(l, pointee(partials.arguments[next++])), linear.items[0]->c_type).re);
     }
     return scalar(build(l->f, IR_LINEAR, linear.items[0]->c_type, linear.count, linear.items));
 }
@@ -77,7 +79,8 @@ static Value call_symbol(Lowering *l, Call call) {
     bool is_library = !callee->definition || starts_with(callee->name, "cotan_") ||
                       starts_with(callee->name, "__tg_");
     Value result;
-    if (is_library && !callee->is_constant && !callee->model && lower_library_call(l, &call, &result))
+    if (is_library && !callee->is_constant && !callee->model &&
+        lower_library_call(l, &call, &result))
         return result;
     return plain_call(l, &call);
 }
@@ -101,7 +104,8 @@ static Symbol *named_callee(Lowering *l, Node *node) {
         node = node->children[0];
     }
     CXCursor declaration = clang_getCursorReferenced(node->cursor);
-    bool is_function = node->kind == CXCursor_DeclRefExpr && declaration.kind == CXCursor_FunctionDecl;
+    bool is_function =
+        node->kind == CXCursor_DeclRefExpr && declaration.kind == CXCursor_FunctionDecl;
     return is_function ? symbol_for(l->unit, declaration) : NULL;
 }
 
@@ -147,8 +151,10 @@ static void lower_dispatch(Lowering *l) {
     call.arguments = SCRATCH(Value, call.count);
     for (int i = 0; i < call.count; i++) {
         const CType *type = signature->parameters[i];
-        IrInst *given = build_parameter(f, "argument", type->kind == C_RECORD ? c_pointer(type) : type, 1);
-        call.arguments[i] = type->kind == C_RECORD ? load(l, (Lvalue){NULL, given, type}) : scalar(given);
+        IrInst *given =
+            build_parameter(f, "argument", type->kind == C_RECORD ? c_pointer(type) : type, 1);
+        call.arguments[i] =
+            type->kind == C_RECORD ? load(l, (Lvalue){NULL, given, type}) : scalar(given);
     }
     const Symbols *known = &l->program->targets;
     for (int i = 0; i <= known->count; i++) {

@@ -68,8 +68,10 @@ static Lvalue *declare(Lowering *l, const Node *node, const CType *type) {
         return local;
     map_add(&l->program->user_names, text_key(name));
     if (c_element(type)->kind == C_ALIEN)
-        give_up(l, "the type %s is not supported; use float, double, long double or their complex "
-                   "types", c_element(type)->name);
+        give_up(l,
+                "the type %s is not supported; use float, double, long double or their complex "
+                "types",
+                c_element(type)->name);
     if (c_is_variable_array(type)) {
         IrInst *count = build_op_with(l->f, OP_DIV, lower_size(l, type), c_bytes(c_plain(type)));
         local->address = build_local(l->f, name, type, count);

@@ -19,8 +19,10 @@ IrInst *evaluated(Lowering *l, const Node *node) {
 
 static _Noreturn void unsupported(Lowering *l, const Node *node) {
     locate(l, node);
-    give_up(l, "this expression (%s) is not supported; write it in standard C, without atomics, "
-               "vectors or addresses of labels", take_string(clang_getCursorKindSpelling(node->kind)));
+    give_up(l,
+            "this expression (%s) is not supported; write it in standard C, without atomics, "
+            "vectors or addresses of labels",
+            take_string(clang_getCursorKindSpelling(node->kind)));
 }
 
 /* libclang gives at most a double, so a long double keeps its spelling. */
@@ -58,7 +60,8 @@ static Lvalue named(Lowering *l, const Node *node) {
     const Lvalue *local = *map_slot(&l->locals, declaration_key(declaration));
     if (local)
         return *local;
-    if (declaration.kind != CXCursor_FunctionDecl && !clang_Cursor_hasVarDeclGlobalStorage(declaration))
+    if (declaration.kind != CXCursor_FunctionDecl &&
+        !clang_Cursor_hasVarDeclGlobalStorage(declaration))
         unsupported(l, node);
     Symbol *symbol = symbol_for(l->unit, declaration);
     symbol_take_address(l->program, symbol);
@@ -67,7 +70,8 @@ static Lvalue named(Lowering *l, const Node *node) {
 
 static Lvalue member_access(Lowering *l, const Node *node) {
     Value base = lower_value(l, node->children[0]);
-    Lvalue place = base.type->kind == C_POINTER ? pointee(base) : (Lvalue){NULL, base.re, base.type};
+    Lvalue place =
+        base.type->kind == C_POINTER ? pointee(base) : (Lvalue){NULL, base.re, base.type};
     const char *name = name_of(node->cursor);
     if (!is_identifier(name))
         return place;
@@ -143,8 +147,8 @@ static Value unary(Lowering *l, Node *node) {
     Value a = lower_value(l, node->children[0]);
     switch (op) {
     case CXUnaryOperator_Minus:
-        return (Value){build_op(f, OP_NEG, a.re, NULL), a.im ? build_op(f, OP_NEG, a.im, NULL) : NULL,
-                       a.type};
+        return (Value){build_op(f, OP_NEG, a.re, NULL),
+                       a.im ? build_op(f, OP_NEG, a.im, NULL) : NULL, a.type};
     case CXUnaryOperator_Not:
         return a.im ? (Value){a.re, build_op(f, OP_NEG, a.im, NULL), a.type}
                     : scalar(build_op(f, OP_NOT, a.re, NULL));
@@ -187,8 +191,9 @@ static Value binary(Lowering *l, Node *node) {
         Lvalue target = lower_lvalue(l, node->children[0]);
         locate(l, node);
         if (kind != CXBinaryOperator_Assign)
-            value = arithmetic(l, operator_op(format_text("%.*s", (int)strlen(spelling) - 1, spelling)),
-                               load(l, target), value);
+            value =
+                arithmetic(l, operator_op(format_text("%.*s", (int)strlen(spelling) - 1, spelling)),
+                           load(l, target), value);
         return store(l, target, value);
     }
     Value a = lower_value(l, node->children[0]), b = lower_value(l, node->children[1]);
@@ -234,8 +239,9 @@ static IrInst *size_of_written_array(Lowering *l, const Node *node) {
         if (!dimensions && !same_text(token, "const"))
             text_add(&element, "%s%s", element.length ? " " : "", token);
     }
-    const CType *type = strchr(text_of(&element), '*') ? c_pointer(&c_void)
-                                                       : program_type(l->program, text_of(&element));
+    const CType *type = strchr(text_of(&element), '*')
+                            ? c_pointer(&c_void)
+                            : program_type(l->program, text_of(&element));
     IrInst *size = type ? lower_size(l, type) : NULL;
     for (int i = 0; size && i < node->count && dimensions; i++) {
         if (!clang_isExpression(node->children[i]->kind))
@@ -245,7 +251,8 @@ static IrInst *size_of_written_array(Lowering *l, const Node *node) {
             is_new &= !same_extent(node->children[i], node->children[k]);
         if (is_new)
             size = arithmetic(l, OP_MUL, scalar(size),
-                              convert(l, lower_value(l, node->children[i]), &c_long)).re;
+                              convert(l, lower_value(l, node->children[i]), &c_long))
+                       .re;
         dimensions -= is_new;
     }
     return dimensions ? NULL : size;
@@ -262,7 +269,8 @@ static Value size_of(Lowering *l, const Node *node) {
                        ? lower_size(l, lower_lvalue(l, first).type)
                        : size_of_written_array(l, node);
     if (!size)
-        give_up(l, "cannot read the type in this sizeof; multiply the lengths by the element's size");
+        give_up(l,
+                "cannot read the type in this sizeof; multiply the lengths by the element's size");
     return convert(l, scalar(size), &c_size);
 }
 
@@ -305,7 +313,8 @@ static Value lower_unwrapped(Lowering *l, Node *node) {
         return floating_literal(l, node);
     case CXCursor_ImaginaryLiteral: {
         IrInst *part = lower_value(l, node->children[0]).re;
-        return convert(l, (Value){build_zero(l->f, part->c_type), part, part->c_type}, type_of(l, node));
+        return convert(l, (Value){build_zero(l->f, part->c_type), part, part->c_type},
+                       type_of(l, node));
     }
     case CXCursor_UnaryOperator:
         return unary(l, node);

@@ -19,7 +19,8 @@ static bool is_full(Level *level) {
     const CType *type = level->whole.type;
     if (type->kind == C_ARRAY)
         return type->length >= 0 && level->index >= type->length;
-    while (level->index < type->record->fields.count && !*type->record->fields.items[level->index].name)
+    while (level->index < type->record->fields.count &&
+           !*type->record->fields.items[level->index].name)
         level->index++;
     return level->index >= type->record->fields.count;
 }
@@ -41,7 +42,8 @@ static Lvalue next_member(Filling *filling) {
     if (type->kind == C_RECORD)
         return member(filling->l, level->whole, &type->record->fields.items[level->index]);
     IrInst *first = build_cast(f, level->whole.address, c_pointer(type->inner));
-    return (Lvalue){NULL, build_offset(f, first, build_integer(f, &c_long, level->index)), type->inner};
+    return (Lvalue){NULL, build_offset(f, first, build_integer(f, &c_long, level->index)),
+                    type->inner};
 }
 
 static void descend(Filling *filling) {
@@ -66,7 +68,8 @@ static void follow_designators(Filling *filling, const Node *designated) {
     bool is_first = true;
     for (int i = 0; i < designated->count - 1; i++) {
         Node *designator = designated->children[i];
-        const char *name = designator->kind == CXCursor_MemberRef ? name_of(designator->cursor) : NULL;
+        const char *name =
+            designator->kind == CXCursor_MemberRef ? name_of(designator->cursor) : NULL;
         if (name && !is_identifier(name))
             continue;
         if (!is_first)

@@ -24,7 +24,8 @@ static IrInst *argument_as(Lowering *l, const Call *call, int i, const CType *ty
 
 static IrInst *call_libm(Lowering *l, const char *name, const CType *real, int count,
                          IrInst *const *arguments) {
-    Symbol *callee = library_function(format_text("%s%s", name, c_suffix(real)), "math.h", ROLE_HARMLESS);
+    Symbol *callee =
+        library_function(format_text("%s%s", name, c_suffix(real)), "math.h", ROLE_HARMLESS);
     return build_call(l->f, callee, real, count, arguments);
 }
 
@@ -52,8 +53,9 @@ static IrInst *irregular_math(Lowering *l, const Call *call, const char *name, c
     if (same_text(name, "frexp")) {
         IrInst *exponent = argument_as(l, call, 1, c_pointer(&c_int));
         IrInst *value = call_libm(l, name, real, 2, (IrInst *[]){x, exponent});
-        return with_partial(l, value, x,
-                            power_of_two(l, "ldexp", real, build_op(f, OP_NEG, build_load(f, exponent), NULL)));
+        return with_partial(
+            l, value, x,
+            power_of_two(l, "ldexp", real, build_op(f, OP_NEG, build_load(f, exponent), NULL)));
     }
     if (same_text(name, "modf")) {
         IrInst *whole = new_storage(l, "whole", real).address;
@@ -63,7 +65,8 @@ static IrInst *irregular_math(Lowering *l, const Call *call, const char *name, c
     }
     if (same_text(name, "sincos")) {
         build_store(f, argument_as(l, call, 1, c_pointer(real)), build_op(f, OP_SIN, x, NULL));
-        return build_store(f, argument_as(l, call, 2, c_pointer(real)), build_op(f, OP_COS, x, NULL));
+        return build_store(f, argument_as(l, call, 2, c_pointer(real)),
+                           build_op(f, OP_COS, x, NULL));
     }
     IrInst *y = argument_as(l, call, 1, same_text(name, "nexttoward") ? &c_long_double : real);
     if (!same_text(name, "remquo"))
@@ -90,7 +93,8 @@ static bool complex_math(Lowering *l, const Call *call, const char *name, const 
                          Value *result) {
     IrFunction *f = l->f;
     ScalarOp op = *name == 'c' ? op_of_function(name + 1) : OP_COUNT;
-    if (!call->count || (!op_is_holomorphic(op) && !is_listed(" creal cimag conj cabs carg cproj ", name)))
+    if (!call->count ||
+        (!op_is_holomorphic(op) && !is_listed(" creal cimag conj cabs carg cproj ", name)))
         return false;
     Value z = convert(l, call->arguments[0], c_complex(real));
     Value w = convert(l, call->arguments[call->count - 1], z.type);
@@ -100,7 +104,8 @@ static bool complex_math(Lowering *l, const Call *call, const char *name, const 
     } else if (same_text(name, "conj")) {
         *result = (Value){z.re, build_op(f, OP_NEG, z.im, NULL), z.type};
     } else if (same_text(name, "cproj")) {
-        IrInst *far = build_op(f, OP_OR, build_math(f, OP_ISINF, &z.re), build_math(f, OP_ISINF, &z.im));
+        IrInst *far =
+            build_op(f, OP_OR, build_math(f, OP_ISINF, &z.re), build_math(f, OP_ISINF, &z.im));
         IrInst *zero = build_op(f, OP_COPYSIGN, build_zero(f, real), z.im);
         *result = (Value){build_select(f, far, build_real(f, real, INFINITY), z.re),
                           build_select(f, far, zero, z.im), z.type};
@@ -133,7 +138,8 @@ static bool generic_math(Lowering *l, const Call *call, Value *result) {
         name = "cabs";
     else if (part && op_is_holomorphic(op_of_function(name)))
         name = format_text("c%s", name);
-    return !is_listed(steps, name) && math_of_type(l, call, name, part ? part : c_plain(first), result);
+    return !is_listed(steps, name) &&
+           math_of_type(l, call, name, part ? part : c_plain(first), result);
 }
 
 static bool any_math(Lowering *l, const Call *call, Value *result) {
@@ -153,9 +159,10 @@ static IrInst *memory_function(Lowering *l, const Call *call) {
         const char *name, *header;
         Role role;
         int arity;
-    } allocators[] = {{"malloc", "stdlib.h", ROLE_ALLOCATE, 1}, {"aligned_alloc", "stdlib.h", ROLE_ALLOCATE, 2},
-                      {"calloc", "stdlib.h", ROLE_CALLOC, 2},   {"realloc", "stdlib.h", ROLE_REALLOC, 2},
-                      {"free", "stdlib.h", ROLE_FREE, 1},       {"alloca", "alloca.h", ROLE_ALLOCA, 1}};
+    } allocators[] = {
+        {"malloc", "stdlib.h", ROLE_ALLOCATE, 1}, {"aligned_alloc", "stdlib.h", ROLE_ALLOCATE, 2},
+        {"calloc", "stdlib.h", ROLE_CALLOC, 2},   {"realloc", "stdlib.h", ROLE_REALLOC, 2},
+        {"free", "stdlib.h", ROLE_FREE, 1},       {"alloca", "alloca.h", ROLE_ALLOCA, 1}};
     const CType *any = c_pointer(&c_void);
     for (int i = 0; i < COUNT_OF(allocators); i++) {
         if (!same_text(allocators[i].name, call->name))
@@ -173,7 +180,8 @@ static IrInst *memory_function(Lowering *l, const Call *call) {
     if (same_text(call->name, "bzero"))
         return build_clear(l->f, to, argument_as(l, call, 1, &c_size));
     bool fills = same_text(call->name, "memset");
-    IrInst *operands[] = {to, argument_as(l, call, 1, fills ? &c_int : any), argument_as(l, call, 2, &c_size)};
+    IrInst *operands[] = {to, argument_as(l, call, 1, fills ? &c_int : any),
+                          argument_as(l, call, 2, &c_size)};
     IrInst *inst = build(l->f, fills ? IR_FILL : IR_COPY, &c_void, 3, operands);
     inst->flags |= same_text(call->name, "memmove") ? IR_OVERLAPS : 0;
     return to;
@@ -181,16 +189,19 @@ static IrInst *memory_function(Lowering *l, const Call *call) {
 
 static bool language_builtin(Lowering *l, const Call *call, Value *result) {
     const char *name = call->name;
-    if (call->callee->is_builtin && is_listed(" expect expect_with_probability assume_aligned ", name))
+    if (call->callee->is_builtin &&
+        is_listed(" expect expect_with_probability assume_aligned ", name))
         *result = call->arguments[0];
     else if (call->callee->is_builtin && same_text(name, "complex"))
         *result = (Value){call->arguments[0].re, call->arguments[1].re, call->result};
     else if (same_text(name, "va_start"))
-        *result = scalar(build_call(l->f, library_function(name, "stdarg.h", ROLE_VA_START), &c_void,
-                                    1, &call->arguments[0].re));
+        *result = scalar(build_call(l->f, library_function(name, "stdarg.h", ROLE_VA_START),
+                                    &c_void, 1, &call->arguments[0].re));
     /* The output runs every OpenMP region on one thread. */
-    else if (is_listed(" omp_get_num_threads omp_get_max_threads omp_get_thread_num ", name))
-        *result = scalar(build_integer(l->f, &c_int, !same_text(name, "omp_get_thread_num")));
+    else if (is_listed(" omp_get_num_threads omp_get_max_threads ", name))
+        *result = scalar(build_integer(l->f, &c_int, 1));
+    else if (is_listed(" omp_get_thread_num omp_in_parallel ", name))
+        *result = scalar(build_zero(l->f, &c_int));
     else
         return false;
     return true;
@@ -199,14 +210,17 @@ static bool language_builtin(Lowering *l, const Call *call, Value *result) {
 bool lower_library_call(Lowering *l, const Call *call, Value *result) {
     Symbol *callee = call->callee;
     if (is_listed(" setjmp _setjmp sigsetjmp __sigsetjmp longjmp _longjmp siglongjmp ", call->name))
-        refuse(l->f->location, "%s cannot be differentiated, as it leaves calls unfinished; return a "
-               "status instead", call->name);
+        refuse(l->f->location,
+               "%s cannot be differentiated, as it leaves calls unfinished; return a "
+               "status instead",
+               call->name);
     IrInst *value = memory_function(l, call);
     if (value)
         *result = scalar(value);
     if (value || language_builtin(l, call, result) || any_math(l, call, result))
         return true;
-    if (is_listed(harmless, call->name) || (callee->is_builtin && is_listed(" signbitf signbitl ", call->name)))
+    if (is_listed(harmless, call->name) ||
+        (callee->is_builtin && is_listed(" signbitf signbitl ", call->name)))
         callee->role = ROLE_HARMLESS;
     callee->model = library_model(l->program, call->name);
     symbol_reach(l->program, callee->model);

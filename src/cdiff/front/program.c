@@ -79,7 +79,8 @@ Symbol *symbol_for(Unit *unit, CXCursor declaration) {
     Symbol *symbol = symbol_slot(unit, declaration);
     if (symbol->type)
         return symbol;
-    CXCursor definition = defines(declaration) ? declaration : clang_getCursorDefinition(declaration);
+    CXCursor definition =
+        defines(declaration) ? declaration : clang_getCursorDefinition(declaration);
     if (!symbol->definition && !clang_Cursor_isNull(definition))
         define(unit, symbol, definition);
     describe(unit, symbol, declaration);
@@ -138,8 +139,8 @@ Symbol *program_find(Program *program, const char *name) {
             continue;
         if (found && (found->location.line != symbol->location.line ||
                       !same_text(found->location.file, symbol->location.file)))
-            refuse(symbol->location, "%s is also defined at %s:%d; give only one of the files", name,
-                   found->location.file, found->location.line);
+            refuse(symbol->location, "%s is also defined at %s:%d; give only one of the files",
+                   name, found->location.file, found->location.line);
         found = found ? found : symbol;
     }
     for (int i = 0; i < program->units.count && !found; i++)
@@ -185,8 +186,9 @@ void program_reach(Program *program, Symbol *symbol) {
         if (!next->definition)
             continue;
         if (next->definition->rival.file)
-            refuse(next->definition->rival, "%s is also defined at %s:%d; give only one of the files",
-                   next->name, next->location.file, next->location.line);
+            refuse(next->definition->rival,
+                   "%s is also defined at %s:%d; give only one of the files", next->name,
+                   next->location.file, next->location.line);
         lower_definition(program, next);
         program->inst_count += next->body ? next->body->inst_count : 0;
     }
@@ -213,7 +215,8 @@ typedef struct {
 static enum CXChildVisitResult note_use(CXCursor cursor, CXCursor parent, CXClientData data) {
     (void)parent;
     const Search *search = data;
-    CXCursor used = cursor.kind == CXCursor_DeclRefExpr ? clang_getCursorReferenced(cursor) : cursor;
+    CXCursor used =
+        cursor.kind == CXCursor_DeclRefExpr ? clang_getCursorReferenced(cursor) : cursor;
     if (cursor.kind != CXCursor_DeclRefExpr || used.kind != CXCursor_VarDecl ||
         clang_getCursorLinkage(used) != CXLinkage_Internal)
         return CXChildVisit_Recurse;
@@ -245,14 +248,16 @@ int program_file_of(const Symbol *function) {
 }
 
 const char *program_parameter_name(const Symbol *function, int position) {
-    const char *name = name_of(clang_Cursor_getArgument(function->definition->cursor, (unsigned)position));
+    const char *name =
+        name_of(clang_Cursor_getArgument(function->definition->cursor, (unsigned)position));
     return *name ? name : "unnamed";
 }
 
 const char *program_parameter_text(const Symbol *function) {
     Text text = {0};
     for (int i = 0; i < function->type->parameter_count; i++)
-        text_add(&text, "%s%s", i ? ", " : "",
-                 printed(clang_Cursor_getArgument(function->definition->cursor, (unsigned)i), false));
+        text_add(
+            &text, "%s%s", i ? ", " : "",
+            printed(clang_Cursor_getArgument(function->definition->cursor, (unsigned)i), false));
     return text_of(&text);
 }

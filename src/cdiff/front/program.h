@@ -6,7 +6,7 @@
 
 typedef struct {
     Words files, flags;
-    const char *database; /* the folder of compile_commands.json, or NULL to look for one */
+    const char *database;   /* the folder of compile_commands.json, or NULL to look for one */
     const Text *extensions; /* NULL, or for each file some text to parse as if it ended it */
 } Sources;
 

@@ -20,8 +20,9 @@ static IrInst *jump_is_within(Lowering *l, const Node *first, const Node *last) 
 
 static void land(Lowering *l, int code) {
     IrFunction *f = l->f;
-    build_set(f, l->jump,
-              build_select(f, jump_is(l, OP_EQUAL, code), build_zero(f, &c_int), build_get(f, l->jump)));
+    build_set(
+        f, l->jump,
+        build_select(f, jump_is(l, OP_EQUAL, code), build_zero(f, &c_int), build_get(f, l->jump)));
 }
 
 static Node *past_labels(Lowering *l, Node *node) {
@@ -169,8 +170,8 @@ static IrInst *case_matches(Lowering *l, const Node *label, IrInst *chosen) {
 
 static void lower_switch(Lowering *l, Node *node) {
     IrFunction *f = l->f;
-    Nest running =
-        build_if(f, node->is_entered ? jump_is(l, OP_EQUAL, NO_JUMP) : build_integer(f, &c_bool, 1));
+    Nest running = build_if(f, node->is_entered ? jump_is(l, OP_EQUAL, NO_JUMP)
+                                                : build_integer(f, &c_bool, 1));
     IrInst *chosen = lower_value(l, node->children[0]).re, *code = build_integer(f, &c_int, BREAK);
     for (int i = 0; i < node->cases.count; i++)
         if (node->cases.items[i]->kind == CXCursor_DefaultStmt)

@@ -120,7 +120,8 @@ static void trace_jump(Lowering *l, Node *jump) {
             node->has_continue = true;
             return;
         }
-        if (jump->kind == CXCursor_BreakStmt && (is_loop(node) || node->kind == CXCursor_SwitchStmt)) {
+        if (jump->kind == CXCursor_BreakStmt &&
+            (is_loop(node) || node->kind == CXCursor_SwitchStmt)) {
             node->has_break = true;
             return;
         }
@@ -163,7 +164,8 @@ static Words split_list(const char *at, char separator) {
 static const char *printed_part(Lowering *l, Words *found, const char *opening, int total,
                                 int ordinal) {
     if (!found->count)
-        for (const char *at = printed(l->symbol->definition->cursor, true); *at; at = past_token(at))
+        for (const char *at = printed(l->symbol->definition->cursor, true); *at;
+             at = past_token(at))
             if (starts_with(at, opening))
                 PUSH(*found, at + strlen(opening));
     if (found->count != total)
@@ -175,8 +177,8 @@ static const char *printed_part(Lowering *l, Words *found, const char *opening, 
 void for_parts(Lowering *l, const Node *loop, Node *parts[3]) {
     Words header = {0};
     if (loop->count == 2 || loop->count == 3)
-        header = split_list(printed_part(l, &l->for_headers, "for (", l->for_count, loop->ordinal),
-                            ';');
+        header =
+            split_list(printed_part(l, &l->for_headers, "for (", l->for_count, loop->ordinal), ';');
     int next = 0;
     for (int i = 0; i < 3; i++) {
         bool is_present = header.count == 3 ? *header.items[i] : loop->count == 4;
@@ -200,8 +202,10 @@ static bool names_type(Lowering *l, const char *name, CXType type) {
         return false;
     const CType *named = program_type(l->program, name);
     if (!named)
-        give_up(l, "cannot tell which branch _Generic takes; give the type %s a typedef at file "
-                   "scope", name);
+        give_up(l,
+                "cannot tell which branch _Generic takes; give the type %s a typedef at file "
+                "scope",
+                name);
     named = is_const ? c_qualified(named, true, false) : named;
     for (; stars; stars--)
         named = c_pointer(named);

@@ -40,7 +40,8 @@ static Digest shape_of(const char *spelling, CXType type, Cursors fields) {
         const char *name = take_string(clang_getTypeSpelling(member));
         const char *field = name_of(fields.items[i]);
         /* What has no name is spelled with a path, which may differ between files. */
-        text_add(&text, ";%.*s %.*s", (int)strcspn(name, "("), name, (int)strcspn(field, "("), field);
+        text_add(&text, ";%.*s %.*s", (int)strcspn(name, "("), name, (int)strcspn(field, "("),
+                 field);
     }
     return text_key(text.chars);
 }

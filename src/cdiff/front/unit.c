@@ -1,4 +1,5 @@
 /* Parses one file, and reads text and places out of libclang. */
+#include "cdiff/core/embedded.h"
 #include "cdiff/front/clang.h"
 
 #include <clang-c/CXCompilationDatabase.h>
@@ -80,7 +81,8 @@ static const char *included_name(const Unit *unit, CXSourceLocation directive, C
     return format_text("%.*s", (int)strcspn(text + offset + 1, ">\"\n"), text + offset + 1);
 }
 
-static void note_inclusion(CXFile file, CXSourceLocation *stack, unsigned depth, CXClientData data) {
+static void note_inclusion(CXFile file, CXSourceLocation *stack, unsigned depth,
+                           CXClientData data) {
     Unit *unit = data;
     if (!clang_Location_isInSystemHeader(clang_getLocationForOffset(unit->parsed, file, 0))) {
         PUSH(unit->program->included, take_string(clang_getFileName(file)));
@@ -106,14 +108,16 @@ static void check_diagnostics(Unit *unit) {
         IrLocation location = place_of(unit, clang_getDiagnosticLocation(found));
         clang_disposeDiagnostic(found);
         if (is_error)
-            refuse(location, "%s; the file must compile: give its -I and -D flags after --", message);
+            refuse(location, "%s; the file must compile: give its -I and -D flags after --",
+                   message);
     }
 }
 
 /* Without these, OpenMP's pragmas are comments, and the headers keep their plain functions. */
 static bool is_dropped(const char *flag) {
-    return starts_with(flag, "-fopenmp") || starts_with(flag, "-O") || starts_with(flag, "-Werror") ||
-           starts_with(flag, "-pedantic") || same_text(flag, "-ffast-math");
+    return starts_with(flag, "-fopenmp") || starts_with(flag, "-O") ||
+           starts_with(flag, "-Werror") || starts_with(flag, "-pedantic") ||
+           same_text(flag, "-ffast-math");
 }
 
 Unit *unit_parse(Program *program, const char *path, const char *text, Words flags) {
@@ -124,6 +128,7 @@ Unit *unit_parse(Program *program, const char *path, const char *text, Words fla
                                          "-resource-dir",
                                          COTAN_CLANG_RESOURCES,
                                          "-D__COTAN__=1",
+                                         "-I/cotan",
                                          "-fbracket-depth=2048",
                                          "-Wno-implicit-function-declaration",
                                          "-Wno-implicit-int",
@@ -140,9 +145,10 @@ Unit *unit_parse(Program *program, const char *path, const char *text, Words fla
     }
     Unit *unit = SCRATCH(Unit, 1);
     *unit = (Unit){.program = program, .path = path};
-    struct CXUnsavedFile contents = {path, text, text ? strlen(text) : 0};
-    if (clang_parseTranslationUnit2(program->index, path, all.items, all.count, &contents,
-                                    text != NULL, CXTranslationUnit_None, &unit->parsed))
+    struct CXUnsavedFile contents[] = {{"/cotan/omp.h", embedded_omp, strlen(embedded_omp)},
+                                       {path, text, text ? strlen(text) : 0}};
+    if (clang_parseTranslationUnit2(program->index, path, all.items, all.count, contents,
+                                    text ? 2 : 1, CXTranslationUnit_None, &unit->parsed))
         refuse((IrLocation){0}, "libclang cannot parse %s; check the flags after --", path);
     PUSH(program->units, unit);
     check_diagnostics(unit);
@@ -199,8 +205,10 @@ Words database_flags(const char *folder, const char *path) {
     CXCompilationDatabase_Error error;
     CXCompilationDatabase database = clang_CompilationDatabase_fromDirectory(folder, &error);
     if (error)
-        refuse((IrLocation){0}, "cannot read %s/compile_commands.json; repair it, or name another "
-               "folder with -p", folder);
+        refuse((IrLocation){0},
+               "cannot read %s/compile_commands.json; repair it, or name another "
+               "folder with -p",
+               folder);
     CXCompileCommands commands = clang_CompilationDatabase_getCompileCommands(database, absolute);
     if (clang_CompileCommands_getSize(commands)) {
         CXCompileCommand command = clang_CompileCommands_getCommand(commands, 0);

@@ -6,7 +6,8 @@ Value scalar(IrInst *inst) { return (Value){inst, NULL, inst->c_type}; }
 Lvalue pointee(Value pointer) { return (Lvalue){NULL, pointer.re, pointer.type->inner}; }
 
 Lvalue member(Lowering *l, Lvalue record, const CField *field) {
-    const CType *type = record.type->is_volatile ? c_qualified(field->type, false, true) : field->type;
+    const CType *type =
+        record.type->is_volatile ? c_qualified(field->type, false, true) : field->type;
     return (Lvalue){NULL, build_field(l->f, record.address, field), type};
 }
 
@@ -16,8 +17,10 @@ static Lvalue complex_part(Lowering *l, Lvalue number, int part) {
 
 static void check_supported(Lowering *l, const CType *type) {
     if (type->kind == C_ALIEN)
-        give_up(l, "the type %s is not supported; use float, double, long double or their complex "
-                   "types", type->name);
+        give_up(l,
+                "the type %s is not supported; use float, double, long double or their complex "
+                "types",
+                type->name);
 }
 
 Value load(Lowering *l, Lvalue source) {
@@ -28,8 +31,8 @@ Value load(Lowering *l, Lvalue source) {
     if (type->kind == C_ARRAY || type->kind == C_FUNCTION)
         return (Value){build_cast(l->f, source.address, c_decayed(type)), NULL, c_decayed(type)};
     if (c_complex_part(type))
-        return (Value){load(l, complex_part(l, source, 0)).re, load(l, complex_part(l, source, 1)).re,
-                       type};
+        return (Value){load(l, complex_part(l, source, 0)).re,
+                       load(l, complex_part(l, source, 1)).re, type};
     if (type->kind == C_RECORD || type->kind == C_VOID)
         return (Value){source.address, NULL, type};
     IrInst *inst = build_load(l->f, source.address);
@@ -45,7 +48,8 @@ Value store(Lowering *l, Lvalue target, Value value) {
         store(l, complex_part(l, target, 0), scalar(value.re));
         store(l, complex_part(l, target, 1), scalar(value.im));
     } else if (target.type->kind == C_RECORD) {
-        build_copy(l->f, target.address, value.re, build_integer(l->f, &c_size, c_bytes(target.type)));
+        build_copy(l->f, target.address, value.re,
+                   build_integer(l->f, &c_size, c_bytes(target.type)));
     } else {
         IrInst *inst = build_store(l->f, target.address, value.re);
         inst->flags |= target.type->is_volatile ? IR_VOLATILE : 0;
@@ -95,8 +99,9 @@ static Value pointer_arithmetic(Lowering *l, ScalarOp op, Value a, Value b) {
     if (op == OP_SUB)
         count = build_op(f, OP_NEG, build_cast(f, count, &c_long), NULL);
     if (c_is_variable_array(element))
-        count = build_op(f, OP_MUL, build_cast(f, count, &c_long),
-                         build_op_with(f, OP_DIV, lower_size(l, element), c_bytes(c_plain(element))));
+        count =
+            build_op(f, OP_MUL, build_cast(f, count, &c_long),
+                     build_op_with(f, OP_DIV, lower_size(l, element), c_bytes(c_plain(element))));
     IrInst *base = element->kind == C_VOID ? build_cast(f, a.re, bytes) : a.re;
     return (Value){build_cast(f, build_offset(f, base, count), a.type), NULL, a.type};
 }

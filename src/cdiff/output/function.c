@@ -8,7 +8,8 @@ static const char *unique_name(Printer *p, const char *wanted) {
     int *count = *slot = *slot ? *slot : SCRATCH(int, 1);
     for (;;) {
         const char *name = (*count)++ ? format_text("%s_%d", wanted, *count) : wanted;
-        if ((*count > 1 ? !*map_slot(&p->out->taken, text_key(name)) && !*map_slot(&p->out->program->symbols, text_key(name))
+        if ((*count > 1 ? !*map_slot(&p->out->taken, text_key(name)) &&
+                              !*map_slot(&p->out->program->symbols, text_key(name))
                         : !is_reserved(p->out, name)) &&
             map_add(&p->names, text_key(name)))
             return name;
@@ -22,25 +23,31 @@ const char *variable_name(Printer *p, const IrInst *inst) {
     return value->name;
 }
 
-/* Addresses are printed where they are used, so that members of unions and bit-fields stay legal. */
+/* Addresses are printed where they are used, so that members of unions and bit-fields stay legal.
+ */
 static bool is_always_folded(const IrInst *inst) {
     return inst->opcode == IR_LOCAL || inst->opcode == IR_ADDRESS || inst->opcode == IR_FIELD ||
-           inst->opcode == IR_LANE || (is_cast(inst) && is_pointer(inst) && is_pointer(inst->operands[0]));
+           inst->opcode == IR_LANE ||
+           (is_cast(inst) && is_pointer(inst) && is_pointer(inst->operands[0]));
 }
 
 static bool ends_run(const IrInst *inst) {
     return (inst->opcode == IR_CALL && inst->symbol && inst->symbol->role == ROLE_DERIVED) ||
-           inst->opcode == IR_SHUFFLE || ((inst->opcode == IR_PUSH || inst->opcode == IR_POP) && is_wide(inst));
+           inst->opcode == IR_SHUFFLE ||
+           ((inst->opcode == IR_PUSH || inst->opcode == IR_POP) && is_wide(inst));
 }
 
-static bool is_jump(const IrInst *inst) { return inst->opcode == IR_EXIT || inst->opcode == IR_REPEAT; }
+static bool is_jump(const IrInst *inst) {
+    return inst->opcode == IR_EXIT || inst->opcode == IR_REPEAT;
+}
 
 static void note_use(Printer *p, const IrInst *used, const IrInst *user) {
     Printing *value = printing(p, used);
     value->uses++;
     value->statement = user;
     value->is_array |= is_wide(used) && value->run != printing(p, user)->run;
-    for (int i = 0; is_always_folded(used) && used->opcode != IR_LOCAL && i < used->operand_count; i++)
+    for (int i = 0; is_always_folded(used) && used->opcode != IR_LOCAL && i < used->operand_count;
+         i++)
         note_use(p, used->operands[i], user);
 }
 
@@ -54,7 +61,8 @@ static void count_uses(Printer *p, const IrRegion *region) {
         p->runs += ends_run(inst);
         p->epoch += inst->c_type->kind == C_VOID || inst->opcode == IR_CALL;
         p->width = is_wide(inst) ? inst->type.lanes : p->width;
-        for (int i = 0; i < inst->operand_count && (!is_always_folded(inst) || inst->opcode == IR_LOCAL); i++)
+        for (int i = 0;
+             i < inst->operand_count && (!is_always_folded(inst) || inst->opcode == IR_LOCAL); i++)
             note_use(p, inst->operands[i], inst);
         if (!ir_is_construct(inst))
             continue;
@@ -71,8 +79,9 @@ static void count_uses(Printer *p, const IrRegion *region) {
 static bool can_fold(const Printer *p, const IrInst *inst) {
     const Printing *value = printing(p, inst);
     const IrInst *user = value->statement;
-    if (value->uses != 1 || (inst->name && !is_jump(user)) || printing(p, user)->run != value->run ||
-        printing(p, user)->depth >= DEEPEST_EXPRESSION || user->opcode == IR_LOCAL ||
+    if (value->uses != 1 || (inst->name && !is_jump(user)) ||
+        printing(p, user)->run != value->run || printing(p, user)->depth >= DEEPEST_EXPRESSION ||
+        user->opcode == IR_LOCAL ||
         (user->opcode == IR_REPEAT && repeat_condition(user->target) == inst))
         return false;
     const IrInst *statement = printing(p, user)->is_folded ? printing(p, user)->statement : user;
@@ -125,30 +134,37 @@ static const char *width_text(const Printer *p) {
 static void flush_lanes(Printer *p, bool descends) {
     if (!p->lanes.length)
         return;
-    add_line(p, false, descends ? "for (int lane = %s - 1; lane >= 0; lane--) {" : "for (int lane = 0; lane < %s; lane++) {",
+    add_line(p, false,
+             descends ? "for (int lane = %s - 1; lane >= 0; lane--) {"
+                      : "for (int lane = 0; lane < %s; lane++) {",
              width_text(p));
     text_add(&p->body, "%s", p->lanes.chars);
     add_line(p, false, "}");
     p->lanes.length = 0;
 }
 
-static const char *declared(Printer *p, const IrInst *inst, const CType *type, bool is_array, const char *suffix) {
-    const char *lanes = !is_array ? "" : format_text(p->width == ANY_WIDTH ? "[%s + 1]" : "[%s]", width_text(p));
-    return declaration(&p->out->types, type, format_text("%s%s%s", variable_name(p, inst), lanes, suffix));
+static const char *declared(Printer *p, const IrInst *inst, const CType *type, bool is_array,
+                            const char *suffix) {
+    const char *lanes =
+        !is_array ? "" : format_text(p->width == ANY_WIDTH ? "[%s + 1]" : "[%s]", width_text(p));
+    return declaration(&p->out->types, type,
+                       format_text("%s%s%s", variable_name(p, inst), lanes, suffix));
 }
 
 static bool reads_earlier_merge(const Printer *p, const IrInst *inst, const IrInst *merge) {
     while (printing(p, inst)->alias)
         inst = printing(p, inst)->alias;
     if (inst->opcode == IR_MERGE)
-        return inst->target == merge->target && inst->position < merge->position && is_wide(inst) == is_wide(merge);
+        return inst->target == merge->target && inst->position < merge->position &&
+               is_wide(inst) == is_wide(merge);
     for (int i = 0; printing(p, inst)->is_folded && i < inst->operand_count; i++)
         if (reads_earlier_merge(p, inst->operands[i], merge))
             return true;
     return false;
 }
 
-/* All at once, so a value that reads a merge value which is set before it goes through a temporary. */
+/* All at once, so a value that reads a merge value which is set before it goes through a temporary.
+ */
 static void set_merges(Printer *p, const IrInst *construct, IrInst *const *values) {
     const char **texts = SCRATCH(const char *, construct->merge_count);
     for (int i = 0; i < construct->merge_count; i++) {
@@ -157,7 +173,8 @@ static void set_merges(Printer *p, const IrInst *construct, IrInst *const *value
         if (!reads_earlier_merge(p, values[i], merge))
             continue;
         const char *name = unique_name(p, "next");
-        add_line(p, is_wide(merge), "%s = %s;", declaration(&p->out->types, merge->c_type, name), texts[i]);
+        add_line(p, is_wide(merge), "%s = %s;", declaration(&p->out->types, merge->c_type, name),
+                 texts[i]);
         texts[i] = name;
     }
     for (int wide = 1; wide >= 0; wide--) {
@@ -253,7 +270,8 @@ static void print_statement(Printer *p, const IrInst *inst) {
         flush_lanes(p, false);
     const char *text = expression_text(p, inst);
     if (!value->uses) {
-        add_line(p, wide, inst->opcode == IR_LOAD || inst->opcode == IR_APPLY ? "(void)(%s);" : "%s;", text);
+        add_line(p, wide,
+                 inst->opcode == IR_LOAD || inst->opcode == IR_APPLY ? "(void)(%s);" : "%s;", text);
     } else if (value->is_array) {
         add_line(p, false, "%s;", declared(p, inst, inst->c_type, true, ""));
         add_line(p, true, "%s = %s;", value_text(p, inst), text);
@@ -268,12 +286,14 @@ static void print_until(Printer *p, const IrRegion *region, const IrInst *end) {
     for (const IrInst *inst = region->first; inst != end; inst = inst->next) {
         if (inst->opcode == IR_LOCAL) {
             const char *count = inst->operand_count ? value_text(p, inst->operands[0]) : NULL;
-            add_line(p, false, "%s;", declared(p, inst, inst->c_type->inner, is_wide(inst),
-                                               count ? format_text("[%s > 0 ? %s : 1]", count, count) : ""));
+            add_line(p, false, "%s;",
+                     declared(p, inst, inst->c_type->inner, is_wide(inst),
+                              count ? format_text("[%s > 0 ? %s : 1]", count, count) : ""));
         }
         if (printing(p, inst)->is_folded || printing(p, inst)->alias)
             continue;
-        if (inst->location.line && inst->location.line != p->line && !is_wide(inst) && !is_jump(inst))
+        if (inst->location.line && inst->location.line != p->line && !is_wide(inst) &&
+            !is_jump(inst))
             add_line(p, false, "/* line %d */", p->line = inst->location.line);
         if (inst->opcode == IR_IF) {
             print_branch(p, inst);
@@ -293,7 +313,8 @@ static void print_until(Printer *p, const IrRegion *region, const IrInst *end) {
 
 Printed print_function(Output *out, const Symbol *function) {
     const IrFunction *f = function->body;
-    Printer p = {.out = out, .function = function, .values = SCRATCH(Printing, f->inst_count), .width = 1};
+    Printer p = {
+        .out = out, .function = function, .values = SCRATCH(Printing, f->inst_count), .width = 1};
     bool is_derived = function->role == ROLE_DERIVED;
     Text list = {0};
     text_add(&list, "%s", is_derived ? "cotan_tape *tape" : "");
@@ -305,15 +326,22 @@ Printed print_function(Output *out, const Symbol *function) {
             p.width = parameter->type.lanes;
             type = c_pointer(c_qualified(type, true, false));
         }
-        text_add(&list, "%s%s", list.length ? ", " : "", declaration(&out->types, type, variable_name(&p, parameter)));
+        text_add(&list, "%s%s", list.length ? ", " : "",
+                 declaration(&out->types, type, variable_name(&p, parameter)));
     }
-    text_add(&list, "%s", !is_derived && function->type->is_variadic ? ", ..." : list.length ? "" : "void");
+    text_add(&list, "%s",
+             !is_derived && function->type->is_variadic ? ", ..."
+             : list.length                              ? ""
+                                                        : "void");
     count_uses(&p, &f->body);
     choose_folds(&p, &f->body);
     if (p.width == ANY_WIDTH)
         text_add(&p.body, "    const int directions = tape->width;\n");
     print_nested(&p, &f->body);
     const IrInst *last = f->body.last;
-    const CType *result = last && last->opcode == IR_EXIT && last->operand_count ? last->operands[0]->c_type : &c_void;
-    return (Printed){declaration(&out->types, result, format_text(NAME_MARK "(%s)", list.chars)), text_of(&p.body)};
+    const CType *result = last && last->opcode == IR_EXIT && last->operand_count
+                              ? last->operands[0]->c_type
+                              : &c_void;
+    return (Printed){declaration(&out->types, result, format_text(NAME_MARK "(%s)", list.chars)),
+                     text_of(&p.body)};
 }

@@ -8,25 +8,34 @@ typedef enum { AS_SYMBOL, AS_COPY } Use;
 
 /* These two are about the headers that the output includes. */
 static bool is_macro(const char *name) {
-    return is_listed(" errno stdin stdout stderr linux unix isnan isinf isfinite signbit NULL NAN INFINITY EOF"
-                     " BUFSIZ RAND_MAX HUGE_VAL MAXFLOAT LITTLE_ENDIAN BIG_ENDIAN assert alloca va_arg va_start ", name) ||
-           (name[0] == 'E' && strlen(name) > 2 && !name[strspn(name, "ABCDEFGHIJKLMNOPQRSTUVWXYZ")]) ||
+    return is_listed(" errno stdin stdout stderr linux unix isnan isinf isfinite signbit NULL NAN "
+                     "INFINITY EOF"
+                     " BUFSIZ RAND_MAX HUGE_VAL MAXFLOAT LITTLE_ENDIAN BIG_ENDIAN assert alloca "
+                     "va_arg va_start ",
+                     name) ||
+           (name[0] == 'E' && strlen(name) > 2 &&
+            !name[strspn(name, "ABCDEFGHIJKLMNOPQRSTUVWXYZ")]) ||
            starts_with(name, "M_") || starts_with(name, "FP_");
 }
 
 static bool is_library_function(const char *name) {
     size_t length = strlen(name);
-    const char *stem = strchr("fl", name[length - 1]) ? format_text("%.*s", (int)length - 1, name) : name;
-    return is_listed(" memcpy memmove memset malloc calloc realloc free aligned_alloc ldexp frexp modf abort"
-                     " gamma index random div remove ", name) ||
+    const char *stem =
+        strchr("fl", name[length - 1]) ? format_text("%.*s", (int)length - 1, name) : name;
+    return is_listed(" memcpy memmove memset malloc calloc realloc free aligned_alloc ldexp frexp "
+                     "modf abort"
+                     " gamma index random div remove ",
+                     name) ||
            (length > 1 && (op_of_function(name) != OP_COUNT || op_of_function(stem) != OP_COUNT ||
                            (*name == 'c' && op_is_holomorphic(op_of_function(name + 1)))));
 }
 
 bool is_reserved(Output *out, const char *name) {
     return is_macro(name) || is_library_function(name) || starts_with(name, "cotan_") ||
-           is_listed(" tape lane directions bool true false size_t FILE I complex va_list ", name) ||
-           *map_slot(&out->program->symbols, text_key(name)) || *map_slot(&out->taken, text_key(name)) ||
+           is_listed(" tape lane directions bool true false size_t FILE I complex va_list ",
+                     name) ||
+           *map_slot(&out->program->symbols, text_key(name)) ||
+           *map_slot(&out->taken, text_key(name)) ||
            *map_slot(&out->program->records, text_key(name));
 }
 
@@ -36,7 +45,8 @@ static const char *fresh_name(Output *out, const char *wanted) {
     int *next = *slot = *slot ? *slot : SCRATCH(int, 1);
     for (;;) {
         const char *name = (*next)++ ? format_text("%s%d", wanted, *next) : wanted;
-        if (!*map_slot(&out->program->user_names, text_key(name)) && map_add(&out->taken, text_key(name)))
+        if (!*map_slot(&out->program->user_names, text_key(name)) &&
+            map_add(&out->taken, text_key(name)))
             return name;
     }
 }
@@ -47,7 +57,8 @@ static const char **name_slot(Output *out, const Symbol *symbol, Use use) {
 
 static void add_function(Output *out, Printed printed, const char *name) {
     const char *mark = strstr(printed.head, NAME_MARK);
-    const char *head = format_text("static %.*s%s%s", (int)(mark - printed.head), printed.head, name, mark + 1);
+    const char *head =
+        format_text("static %.*s%s%s", (int)(mark - printed.head), printed.head, name, mark + 1);
     text_add(&out->declarations, "%s;\n", head);
     text_add(&out->functions, "\n%s {\n%s}\n", head, printed.body);
 }
@@ -59,7 +70,8 @@ const char *derived_name(Output *out, const Symbol *function) {
 
 Symbol *output_derived(Output *out, Symbol *function, bool may_share) {
     Printed printed = print_function(out, function);
-    void **equal = map_slot(&out->texts, text_key(format_text("%s%s%s", function->name, printed.head, printed.body)));
+    void **equal = map_slot(
+        &out->texts, text_key(format_text("%s%s%s", function->name, printed.head, printed.body)));
     if (may_share && *equal)
         return *equal;
     add_function(out, printed, derived_name(out, function));
@@ -92,7 +104,9 @@ const char *complex_helper(Output *out, const char *verb, const CType *part) {
 static void define_from_source(Output *out, const ScalarRule *rule, const char *name) {
     text_add(&out->declarations, "static double %s(double a, double b) {\n    ", name);
     for (const char *at = rule->source; *at;) {
-        size_t skipped = starts_with(at, "__builtin_") ? strlen("__builtin_") : starts_with(at, "self") ? strlen("self") : 0;
+        size_t skipped = starts_with(at, "__builtin_") ? strlen("__builtin_")
+                         : starts_with(at, "self")     ? strlen("self")
+                                                       : 0;
         if (skipped)
             text_add(&out->declarations, "%s", *at == 's' ? name : "");
         else
@@ -103,24 +117,27 @@ static void define_from_source(Output *out, const ScalarRule *rule, const char *
 }
 
 const char *math_name(Output *out, ScalarOp op, const CType *real, bool is_complex) {
-    const char *name = format_text("%s%s%s", is_complex ? "c" : "", op_function(op), op == OP_POLYGAMMA ? "" : c_suffix(real));
+    const char *name = format_text("%s%s%s", is_complex ? "c" : "", op_function(op),
+                                   op == OP_POLYGAMMA ? "" : c_suffix(real));
     out->wants_gnu_source |= op == OP_EXP10;
     if (op == OP_POLYGAMMA && map_add(&out->taken, text_key(name)))
         define_from_source(out, &scalar_rules[op], name);
     if (is_complex && map_add(&out->taken, text_key(name)))
-        text_add(&out->declarations, "%s _Complex %s(%s _Complex%s);\n", real->name, name, real->name,
-                 op == OP_POW ? format_text(", %s _Complex", real->name) : "");
+        text_add(&out->declarations, "%s _Complex %s(%s _Complex%s);\n", real->name, name,
+                 real->name, op == OP_POW ? format_text(", %s _Complex", real->name) : "");
     return name;
 }
 
 const char *inward(Output *out, const CType *type, const char *name) {
-    const char *plain = declaration(&out->types, c_plain(type->kind == C_RECORD ? c_pointer(type) : type), "");
+    const char *plain =
+        declaration(&out->types, c_plain(type->kind == C_RECORD ? c_pointer(type) : type), "");
     if (type->is_native)
         return format_text("(%s[1]){%s(%s)}", declaration(&out->types, c_plain(type), ""),
                            complex_helper(out, "split", c_complex_part(type)), name);
     if (type->kind == C_RECORD)
         return format_text("(%s)&%s", plain, name);
-    return type->kind == C_POINTER && type != c_plain(type) ? format_text("(%s)%s", plain, name) : name;
+    return type->kind == C_POINTER && type != c_plain(type) ? format_text("(%s)%s", plain, name)
+                                                            : name;
 }
 
 const char *outward(Output *out, const CType *type, const char *name) {
@@ -140,8 +157,12 @@ static const char *prototype(Output *out, const Symbol *function, const char *na
     const CType *type = function->type;
     Text list = {0};
     for (int i = 0; i < type->parameter_count; i++)
-        text_add(&list, "%s%s", i ? ", " : "", declaration(&out->types, portable(type->parameters[i]), format_text("a%d", i)));
-    text_add(&list, "%s", type->is_variadic ? ", ..." : list.length || type->lacks_prototype ? "" : "void");
+        text_add(&list, "%s%s", i ? ", " : "",
+                 declaration(&out->types, portable(type->parameters[i]), format_text("a%d", i)));
+    text_add(&list, "%s",
+             type->is_variadic                      ? ", ..."
+             : list.length || type->lacks_prototype ? ""
+                                                    : "void");
     return declaration(&out->types, type->inner, format_text("%s(%s)", name, text_of(&list)));
 }
 
@@ -151,19 +172,24 @@ static void define_door(Output *out, Symbol *function, const char *name, const c
     if (function->refusal)
         refuse_with(function->refusal);
     if (type->is_variadic)
-        refuse(function->location, "%s takes a variable number of arguments, so it cannot be forwarded; "
-               "move it to a file that is not given", function->name);
+        refuse(function->location,
+               "%s takes a variable number of arguments, so it cannot be forwarded; "
+               "move it to a file that is not given",
+               function->name);
     bool in_memory = returns_in_memory(type);
     Text arguments = {0};
     text_add(&arguments, "%s", in_memory ? "&result" : "");
     for (int i = 0; i < type->parameter_count; i++)
-        text_add(&arguments, "%s%s", arguments.length ? ", " : "", inward(out, portable(type->parameters[i]), format_text("a%d", i)));
+        text_add(&arguments, "%s%s", arguments.length ? ", " : "",
+                 inward(out, portable(type->parameters[i]), format_text("a%d", i)));
     const char *call = format_text("%s(%s)", copy_name(out, function), text_of(&arguments));
     const char *head = prototype(out, function, name);
-    const char *body = in_memory ? format_text("%s;\n    %s;\n    return %s", declaration(&out->types, c_plain(result), "result"), call,
-                                               outward(out, result, "result"))
-                       : result->kind == C_VOID ? call
-                                                : format_text("return %s", outward(out, result, call));
+    const char *body = in_memory ? format_text("%s;\n    %s;\n    return %s",
+                                               declaration(&out->types, c_plain(result), "result"),
+                                               call, outward(out, result, "result"))
+                       : result->kind == C_VOID
+                           ? call
+                           : format_text("return %s", outward(out, result, call));
     text_add(&out->declarations, "%s%s;\n", storage, head);
     text_add(&out->functions, "\n%s%s {\n    %s;\n}\n", storage, head, body);
 }
@@ -178,8 +204,9 @@ static void define_object(Output *out, Symbol *object, const char *name, const c
     const CType *type = stored_type(object);
     if (object->primal && object->lanes > 1)
         type = c_array(type, object->lanes);
-    const char *head = format_text("%s%s%s", storage, object->is_thread_local ? "_Thread_local " : "",
-                                   declaration(&out->types, type, name));
+    const char *head =
+        format_text("%s%s%s", storage, object->is_thread_local ? "_Thread_local " : "",
+                    declaration(&out->types, type, name));
     if (!object->is_thread_local && !object->primal)
         text_add(&out->declarations, "%s;\n", head);
     const char *initializer = object->body ? print_initializer(out, object) : "";
@@ -204,8 +231,10 @@ static void declare_external(Output *out, const Symbol *symbol, const char **nam
     bool is_function = symbol->kind == SYMBOL_FUNCTION;
     bool clashes = is_macro(symbol->name) || (!is_function && is_library_function(symbol->name));
     *name = clashes ? fresh_name(out, format_text("%s_original", symbol->name)) : symbol->name;
-    const char *head = is_function ? prototype(out, symbol, *name) : declaration(&out->types, symbol->type, *name);
-    text_add(&out->declarations, "extern %s%s%s;\n", symbol->is_thread_local ? "_Thread_local " : "", head,
+    const char *head =
+        is_function ? prototype(out, symbol, *name) : declaration(&out->types, symbol->type, *name);
+    text_add(&out->declarations, "extern %s%s%s;\n",
+             symbol->is_thread_local ? "_Thread_local " : "", head,
              clashes ? format_text(" __asm__(\"%s\")", symbol->name) : "");
 }
 
@@ -222,8 +251,10 @@ const char *symbol_name(Output *out, Symbol *symbol) {
             define_object(out, symbol, *slot, "COTAN_WEAK ");
     } else if (symbol->primal || symbol->is_private || is_replaced) {
         *slot = is_replaced ? symbol->name
-                            : fresh_name(out, format_text("%s_%s", symbol->name, is_function ? "door" : "copy"));
-        (is_function ? define_door : define_object)(out, symbol, *slot, is_replaced ? "" : "static ");
+                            : fresh_name(out, format_text("%s_%s", symbol->name,
+                                                          is_function ? "door" : "copy"));
+        (is_function ? define_door : define_object)(out, symbol, *slot,
+                                                    is_replaced ? "" : "static ");
     } else if (symbol->system_header || symbol->is_builtin ||
                (symbol->role == ROLE_HARMLESS && !starts_with(symbol->name, "omp_"))) {
         *slot = library_name(out, symbol);
@@ -238,11 +269,14 @@ static const char quiet[] = "#ifdef __GNUC__\n"
                             "#define COTAN_WEAK __attribute__((weak))\n"
                             "#pragma GCC diagnostic ignored \"-Wpragmas\"\n"
                             "#pragma GCC diagnostic ignored \"-Wunknown-warning-option\"\n";
-static const char *const quieted[] = {"unused-function",      "unused-parameter",     "unused-variable",
-                                      "unused-but-set-variable", "maybe-uninitialized", "type-limits",
-                                      "tautological-compare", "array-bounds",         "use-after-free",
-                                      "address",              "stringop-overflow",    "deprecated-non-prototype",
-                                      "cast-function-type",   "infinite-recursion",   "unused-result"};
+static const char *const quieted[] = {"unused-function",      "unused-parameter",
+                                      "unused-variable",      "unused-but-set-variable",
+                                      "maybe-uninitialized",  "type-limits",
+                                      "tautological-compare", "array-bounds",
+                                      "use-after-free",       "address",
+                                      "stringop-overflow",    "deprecated-non-prototype",
+                                      "cast-function-type",   "infinite-recursion",
+                                      "unused-result"};
 
 const char *output_text(Output *out) {
     for (int i = 0; i < out->pending.count; i++) {
@@ -250,13 +284,15 @@ const char *output_text(Output *out) {
         add_function(out, print_function(out, function), copy_name(out, function));
     }
     finish_types(&out->types);
-    const char *features = out->wants_gnu_source || out->program->wants_gnu_source ? "_GNU_SOURCE" : "_DEFAULT_SOURCE";
+    const char *features =
+        out->wants_gnu_source || out->program->wants_gnu_source ? "_GNU_SOURCE" : "_DEFAULT_SOURCE";
     Text text = {0};
     text_add(&text, "#ifndef %s\n#define %s\n#endif\n%s", features, features, quiet);
     for (int i = 0; i < COUNT_OF(quieted); i++)
         text_add(&text, "#pragma GCC diagnostic ignored \"-W%s\"\n", quieted[i]);
     text_add(&text, "#else\n#define COTAN_WEAK\n#endif\n\n%s\n%s\n%s\n%s%s%s%s", embedded_runtime,
-             text_of(&out->types.includes), text_of(&out->types.tags), text_of(&out->types.definitions),
-             text_of(&out->declarations), text_of(&out->objects), text_of(&out->functions));
+             text_of(&out->types.includes), text_of(&out->types.tags),
+             text_of(&out->types.definitions), text_of(&out->declarations), text_of(&out->objects),
+             text_of(&out->functions));
     return text.chars;
 }

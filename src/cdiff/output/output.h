@@ -29,7 +29,7 @@ typedef struct {
     Types types;
     Text declarations, objects, functions;
     Map names, taken, texts;
-    Symbols pending;       /* whose copies are still to be written */
+    Symbols pending;        /* whose copies are still to be written */
     Symbols copied_statics; /* the mutable ones */
 } Output;
 

@@ -26,7 +26,9 @@ typedef struct {
     bool folds_all;
 } Printer;
 
-static inline Printing *printing(const Printer *p, const IrInst *inst) { return &p->values[inst->id]; }
+static inline Printing *printing(const Printer *p, const IrInst *inst) {
+    return &p->values[inst->id];
+}
 static inline const char *type_text(const Printer *p, const CType *type) {
     return declaration(&p->out->types, type, "");
 }

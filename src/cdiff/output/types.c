@@ -40,7 +40,9 @@ static const char *spelling_of(Types *types, const CRecord *record) {
     void **slot = map_slot(&types->spellings, pair_key(record, 0));
     if (*slot)
         return *slot;
-    const char *plain = record->spelling ? record->spelling : record->is_union ? "union unnamed_union" : "struct unnamed_struct";
+    const char *plain = record->spelling   ? record->spelling
+                        : record->is_union ? "union unnamed_union"
+                                           : "struct unnamed_struct";
     const char *spelling = plain;
     bool is_ours = strstr(plain, "cotan_") && !record->complex_part;
     for (int n = 2; (is_ours && n == 2) || !map_add(&types->taken, text_key(spelling)); n++)
@@ -80,12 +82,16 @@ static void define(Types *types, const CRecord *record) {
         if (c_element(type)->kind == C_ALIEN)
             type = c_array(&c_char, c_bytes(type));
         if (is_packed && field->bit_width < 0 && field->bit_offset / 8 > end)
-            text_add(&members, "    char padding%d[%d];\n", (int)i, (int)(field->bit_offset / 8 - end));
-        end = DIVIDE_UP(field->bit_offset + (field->bit_width < 0 ? 8 * c_bytes(type) : field->bit_width), 8);
+            text_add(&members, "    char padding%d[%d];\n", (int)i,
+                     (int)(field->bit_offset / 8 - end));
+        end = DIVIDE_UP(
+            field->bit_offset + (field->bit_width < 0 ? 8 * c_bytes(type) : field->bit_width), 8);
         text_add(&members, "    %s%s;\n", declaration(types, type, field->name),
                  field->bit_width < 0 ? "" : format_text(" : %d", field->bit_width));
     }
-    const char *layout = is_packed ? format_text(" __attribute__((packed, aligned(%d)))", (int)record->alignment) : "";
+    const char *layout =
+        is_packed ? format_text(" __attribute__((packed, aligned(%d)))", (int)record->alignment)
+                  : "";
     const char *name = strrchr(spelling, ' ') ? strrchr(spelling, ' ') + 1 : spelling;
     Text *out = &types->definitions;
     if (!in_source)
@@ -93,9 +99,12 @@ static void define(Types *types, const CRecord *record) {
     if (has_tag(record))
         text_add(out, "%s {\n%s}%s;\n", spelling, text_of(&members), layout);
     else
-        text_add(out, "typedef %s {\n%s}%s %s;\n", record->is_union ? "union" : "struct", text_of(&members), layout, spelling);
+        text_add(out, "typedef %s {\n%s}%s %s;\n", record->is_union ? "union" : "struct",
+                 text_of(&members), layout, spelling);
     if (in_source)
-        text_add(out, "_Static_assert(sizeof(%s) == %lld, \"the layout differs from where this was generated\");\n\n",
+        text_add(out,
+                 "_Static_assert(sizeof(%s) == %lld, \"the layout differs from where this was "
+                 "generated\");\n\n",
                  spelling, (long long)record->bytes);
     else
         text_add(out, "#endif\n");
@@ -114,7 +123,8 @@ static const char *record_name(Types *types, const CType *type, bool needs_membe
         include_system(types, record->system_header);
         return record->spelling;
     }
-    if (types->dialect != FOR_SOURCE && (needs_members || !record->is_tagged || !record->spelling)) {
+    if (types->dialect != FOR_SOURCE &&
+        (needs_members || !record->is_tagged || !record->spelling)) {
         if (record->user_header && record->spelling) {
             include_user(types, record->user_header);
             return record->spelling;
@@ -131,20 +141,26 @@ static const char *parameter_list(Types *types, const CType *function) {
     Text list = {0};
     for (int i = 0; i < function->parameter_count; i++)
         text_add(&list, "%s%s", i ? ", " : "", declaration(types, function->parameters[i], ""));
-    text_add(&list, "%s", function->is_variadic ? ", ..." : list.length || function->lacks_prototype ? "" : "void");
+    text_add(&list, "%s",
+             function->is_variadic                      ? ", ..."
+             : list.length || function->lacks_prototype ? ""
+                                                        : "void");
     return text_of(&list);
 }
 
 static const char *declare(Types *types, const CType *type, const char *name, bool needs_members) {
-    const char *qualifiers = format_text("%s%s", type->is_const ? "const " : "", type->is_volatile ? "volatile " : "");
+    const char *qualifiers =
+        format_text("%s%s", type->is_const ? "const " : "", type->is_volatile ? "volatile " : "");
     const CType *inner = type->inner;
     switch (type->kind) {
     case C_POINTER:
         if (types->dialect == FOR_CPP_HEADER && c_is_variable_array(inner))
             inner = c_qualified(&c_void, c_element(inner)->is_const, false);
-        return declare(types, inner,
-                       format_text(inner->kind == C_ARRAY || inner->kind == C_FUNCTION ? "(*%s%s)" : "*%s%s", qualifiers, name),
-                       false);
+        return declare(
+            types, inner,
+            format_text(inner->kind == C_ARRAY || inner->kind == C_FUNCTION ? "(*%s%s)" : "*%s%s",
+                        qualifiers, name),
+            false);
     case C_ARRAY:
         return declare(types, inner,
                        type->extent_text  ? format_text("%s[%s]", name, type->extent_text)
@@ -152,12 +168,14 @@ static const char *declare(Types *types, const CType *type, const char *name, bo
                                           : format_text("%s[%lld]", name, (long long)type->length),
                        true);
     case C_FUNCTION:
-        return declare(types, inner, format_text("%s(%s)", name, parameter_list(types, type)), true);
+        return declare(types, inner, format_text("%s(%s)", name, parameter_list(types, type)),
+                       true);
     default: {
-        const char *base = type->kind == C_RECORD ? record_name(types, type, needs_members)
+        const char *base = type->kind == C_RECORD  ? record_name(types, type, needs_members)
                            : type->kind == C_ALIEN ? "void"
-                           : type->name == c_bool.name && types->dialect == FOR_CPP_HEADER ? "bool"
-                                                                                           : type->name;
+                           : type->name == c_bool.name && types->dialect == FOR_CPP_HEADER
+                               ? "bool"
+                               : type->name;
         return format_text("%s%s%s%s", qualifiers, base, *name ? " " : "", name);
     }
     }

@@ -169,7 +169,8 @@ double (*public_table[])(double) = {cos, log};
 
 double case_function_tables(double *x, double *y) {
     for (int i = 0; i < 6; i++)
-        y[i] = fixed_table[i % 3](fabs(x[i])) + plain_table[i % 2](y[7]) * public_table[i / 3](y[6]);
+        y[i] =
+            fixed_table[i % 3](fabs(x[i])) + plain_table[i % 2](y[7]) * public_table[i / 3](y[6]);
     return y[2];
 }
 

@@ -22,11 +22,16 @@ double case_special(double *x, double *y) {
 double case_piecewise(double *x, double *y) {
     double a = 7 * x[0], b = y[1], whole, s, c;
     int exponent, quotient;
-    x[2] = fmod(a, b) * remainder(a, b) + remquo(a, b, &quotient) * a + fdim(a, b) * copysign(a, -b);
-    x[3] = (floor(a) + ceil(a) + trunc(a) + round(a) + rint(a) + nearbyint(a) + logb(a) + (double)lround(a)) * b;
-    x[4] = frexp(a, &exponent) * ldexp(b, 3) + modf(a, &whole) * scalbn(b, -2) + nextafter(a, 0) * b;
+    x[2] =
+        fmod(a, b) * remainder(a, b) + remquo(a, b, &quotient) * a + fdim(a, b) * copysign(a, -b);
+    x[3] = (floor(a) + ceil(a) + trunc(a) + round(a) + rint(a) + nearbyint(a) + logb(a) +
+            (double)lround(a)) *
+           b;
+    x[4] =
+        frexp(a, &exponent) * ldexp(b, 3) + modf(a, &whole) * scalbn(b, -2) + nextafter(a, 0) * b;
     sincos(a, &s, &c);
-    return fmax(a, b) * fmin(a, b) + s * c * whole * exponent + (isfinite(a) && signbit(-a) ? (int)a * b : NAN);
+    return fmax(a, b) * fmin(a, b) + s * c * whole * exponent +
+           (isfinite(a) && signbit(-a) ? (int)a * b : NAN);
 }
 
 double case_long_double(double *x, double *y) {
@@ -36,7 +41,9 @@ double case_long_double(double *x, double *y) {
     return (double)sum;
 }
 
-static double complex twiddle(double complex z, const double complex *w) { return z * *w / (z + 2 * I); }
+static double complex twiddle(double complex z, const double complex *w) {
+    return z * *w / (z + 2 * I);
+}
 
 double case_complex_arithmetic(double *x, double *y) {
     static const double complex unit = 0.6 + 0.8 * I;
@@ -48,7 +55,8 @@ double case_complex_arithmetic(double *x, double *y) {
 }
 
 double case_complex_functions(double *x, double *y) {
-    double complex z = __builtin_complex(x[0], x[1] / 2), w = y[2] - y[3] * I, *out = (double complex *)y;
+    double complex z = __builtin_complex(x[0], x[1] / 2), w = y[2] - y[3] * I,
+                   *out = (double complex *)y;
     out[0] = cexp(z) * clog(w) + csqrt(z) * cpow(z, w);
     out[1] = csin(z) * ccos(w) + ctan(z) + csinh(z) * ccosh(w) + ctanh(w);
     out[2] = casin(z) * cacos(w) + catan(z) + casinh(w) * cacosh(z) + catanh(w);

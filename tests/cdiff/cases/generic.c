@@ -18,7 +18,7 @@ double case_instances(double *x, double *y) { return norm_float(4, x) * norm_dou
 typedef float Single;
 static double twice(double v) { return 2 * v; }
 static double squared(double v) { return v * v; }
-#define BY_TYPE(v) _Generic((v), Single: twice, int *: twice, default: squared)(v)
+#define BY_TYPE(v) _Generic((v), Single : twice, int * : twice, default : squared)(v)
 
 double case_selection(double *x, double *y) { return BY_TYPE((Single)x[0]) * BY_TYPE(y[1]); }
 

@@ -108,6 +108,15 @@ double case_returned_memory(double *x, double *y) {
     return r;
 }
 
+static double through_large(const double *x, double y) {
+    double large[4000];
+    for (int i = 0; i < 4000; i += 1000)
+        large[i] = x[i / 1000] * (i ? large[i - 1000] : y);
+    return large[3000];
+}
+
+double case_large_locals(double *x, double *y) { return through_large(y, through_large(x, y[5])); }
+
 double case_aligned(double *x, double *y) {
     void *block = NULL;
     if (posix_memalign(&block, 32, 256))
@@ -118,4 +127,3 @@ double case_aligned(double *x, double *y) {
     free(block);
     return r;
 }
-

@@ -42,7 +42,8 @@ double case_mixed_copy(double *x, double *y) {
     memmove(many, many + 1, 2 * sizeof *many);
     many[1].data[0] *= many[0].pair[1][1];
     memset(&a, 0, sizeof a);
-    return (double)(many[0].scale * many[1].data[2] + a.scale) * many[1].pair[1][0] + many[0].level * many[2].name[1] * x[0];
+    return (double)(many[0].scale * many[1].data[2] + a.scale) * many[1].pair[1][0] +
+           many[0].level * many[2].name[1] * x[0];
 }
 
 typedef struct {
@@ -57,11 +58,14 @@ typedef struct {
 } Tagged;
 
 static double value_of(Tagged t) {
-    return t.tag == WHOLE ? (double)t.as.whole : t.tag == REAL ? t.as.real : t.as.pair.a * t.as.pair.b;
+    return t.tag == WHOLE  ? (double)t.as.whole
+           : t.tag == REAL ? t.as.real
+                           : t.as.pair.a * t.as.pair.b;
 }
 
 double case_tagged_union(double *x, double *y) {
-    Tagged items[3] = {{REAL, {.real = x[0]}}, {PAIR, .as.pair = {x[1], y[1]}}, {REAL, .as.real = y[2]}};
+    Tagged items[3] = {
+        {REAL, {.real = x[0]}}, {PAIR, .as.pair = {x[1], y[1]}}, {REAL, .as.real = y[2]}};
     double r = value_of(items[2]);
     items[2].tag = WHOLE, items[2].as.whole = 3;
     for (int i = 0; i < 3; i++)
@@ -196,7 +200,8 @@ double case_globals(double *x, double *y) {
     shared_total = x[0];
     remember(x[1]), remember(y[2]);
     scratch = NULL;
-    return shared_total * history[0] * history[1] * settings[0].weights[0] + settings[1].weights[1] * settings[1].name[2] * x[4];
+    return shared_total * history[0] * history[1] * settings[0].weights[0] +
+           settings[1].weights[1] * settings[1].name[2] * x[4];
 }
 
 /* The sign is read from the bits, but no bits become a float again. */
