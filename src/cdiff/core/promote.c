@@ -6,7 +6,16 @@ typedef VECTOR(Variable *) Variables;
 typedef struct {
     IrFunction *f;
     Variables *assigned; /* by a construct's id: the outer variables that it may set */
+    Map computed;        /* from an expression to the Sighting of its value */
+    VECTOR(const IrRegion *) open;
 } Promotion;
+
+/* A value is in sight while its region is open. */
+typedef struct {
+    IrInst *value;
+    const IrRegion *region;
+    int depth;
+} Sighting;
 
 static void gather(Promotion *promotion, const IrRegion *region, Variables *set, Variables *own);
 
@@ -148,13 +157,37 @@ static IrInst *fold(IrFunction *f, IrInst *inst) {
     return pointer ? pointer : fold_apply(f, inst);
 }
 
+/* An equal value that is in sight. The partials of one op repeat much of each other. */
+static IrInst *shared(Promotion *promotion, IrInst *inst) {
+    if (!is_real(inst) || (inst->opcode != IR_COMPLEX && inst->opcode != IR_APPLY) ||
+        inst->op == OP_LGAMMA)
+        return NULL;
+    int64_t words[2 + 2 * 4] = {inst->opcode | inst->op << 8 | inst->position << 24,
+                                (intptr_t)inst->c_type};
+    for (int i = 0; i < inst->operand_count; i++) {
+        const IrInst *operand = inst->operands[i];
+        words[2 + 2 * i] = is_constant(operand) ? (intptr_t)operand->c_type : (intptr_t)operand;
+        words[3 + 2 * i] = is_constant(operand) ? operand->constant.i64 : 0;
+    }
+    void **slot = map_slot(&promotion->computed, digest_of(words, sizeof words));
+    Sighting *last = *slot = *slot ? *slot : SCRATCH(Sighting, 1);
+    int depth = promotion->open.count - 1;
+    if (last->value && last->depth <= depth && promotion->open.items[last->depth] == last->region)
+        return last->value;
+    *last = (Sighting){inst, promotion->open.items[depth], depth};
+    return NULL;
+}
+
 static IrInst *promote_list(Promotion *promotion, IrInst *first);
 
 static IrInst *promote_region(Promotion *promotion, IrRegion *region) {
     IrInst *first = region->first;
     *region = (IrRegion){0};
     promotion->f->cursor = region;
-    return promote_list(promotion, first);
+    PUSH(promotion->open, region);
+    IrInst *condition = promote_list(promotion, first);
+    promotion->open.count--;
+    return condition;
 }
 
 static IrInst *add_merge(IrFunction *f, IrInst *construct, const Variable *variable) {
@@ -246,7 +279,8 @@ static IrInst *promote_list(Promotion *promotion, IrInst *first) {
             (inst->opcode == IR_IF ? promote_branch : promote_loop)(promotion, inst);
             f->cursor = region;
         } else {
-            inst->replacement = fold(f, inst);
+            IrInst *folded = fold(f, inst);
+            inst->replacement = folded ? folded : shared(promotion, inst);
             if (!inst->replacement)
                 ir_append(region, inst);
         }
@@ -255,7 +289,7 @@ static IrInst *promote_list(Promotion *promotion, IrInst *first) {
 }
 
 void ir_promote(IrFunction *f) {
-    Promotion promotion = {f, SCRATCH(Variables, f->inst_count)};
+    Promotion promotion = {.f = f, .assigned = SCRATCH(Variables, f->inst_count)};
     gather(&promotion, &f->body, &(Variables){0}, &(Variables){0});
     promote_region(&promotion, &f->body);
 }
