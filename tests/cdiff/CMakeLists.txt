@@ -18,6 +18,14 @@ foreach(name pitfalls interface refusals)
     add_test(NAME cdiff_${name} COMMAND cdiff_${name})
 endforeach()
 
+# The tests read these as text. They are compiled here only for the warnings.
+file(GLOB cases CONFIGURE_DEPENDS cases/*.c)
+add_library(cdiff_fixtures OBJECT ${cases})
+target_compile_definitions(cdiff_fixtures PRIVATE _GNU_SOURCE)
+target_compile_options(cdiff_fixtures PRIVATE -O0 -Wno-missing-prototypes)
+target_link_libraries(cdiff_fixtures PRIVATE PkgConfig::OPENBLAS)
+set_target_properties(cdiff_fixtures PROPERTIES C_EXTENSIONS ON)
+
 function(add_cases name)
     add_test(NAME cdiff_${name} COMMAND cdiff_cases ${CMAKE_CURRENT_SOURCE_DIR}/cases/${name}.c ${ARGN})
 endfunction()

@@ -227,7 +227,7 @@ static bool differentiate(char (*names)[LONGEST_NAME], int count, Coverage cover
     for (int i = 0; i < count; i++)
         write_requests(requests, names[i], coverage, round);
     fclose(requests);
-    int status = run(COTAN_TOOL, "diff", "requests.c -o %s", outputs[round]);
+    int status = run(COTAN_TOOL, "diff", "requests.c -o %s -- -D_GNU_SOURCE", outputs[round]);
     if (status)
         fprintf(stderr, "cotan exits with %d:\n%.4000s\n", status, file_text("log.txt"));
     return status == 0;
@@ -244,7 +244,7 @@ void check_cases(Coverage coverage, Tally *tally) {
     for (Round round = 0; round <= (coverage.second_order ? OF_GRADIENTS : ALL_FIRST_ORDER);
          round++)
         is_built = is_built && differentiate(names, count, coverage, round);
-    is_built = is_built && compile(compiler, "-w -fPIC -c cases.c") &&
+    is_built = is_built && compile(compiler, "-w -D_GNU_SOURCE -fPIC -c cases.c") &&
                compile(compiler, "-std=c11 -fPIC -shared -o cases.so cases.o first.c %s -lm %s",
                        coverage.second_order ? "second.c" : "", coverage.libraries);
     void *library = is_built ? dlopen("./cases.so", RTLD_NOW) : NULL;

@@ -225,6 +225,16 @@ static void threads_and_lack_of_memory(void **state) {
                    }));
 }
 
+static void initializers_without_braces(void **state) {
+    (void)state;
+    write_source(
+        "static const struct { char name[4]; double w[2]; } table[] = {\"a\", 1, 2, \"b\", 3, 5};\n"
+        "double f(double x) { double m[2][2] = {1, x, [1] = 7, x * x}; return m[0][1] * m[1][1] * "
+        "table[1].w[1] + m[1][0]; }");
+    differentiate("--fn f --reverse --dup x");
+    expect_program("", "", "double d = 0; NEAR(f_rev(2, &d, 1), 47); NEAR(d, 60);");
+}
+
 static void openmp_regions(void **state) {
     (void)state;
     write_source("#include <omp.h>\n"
@@ -285,6 +295,7 @@ int main(void) {
                                        cmocka_unit_test(globals_and_statics),
                                        cmocka_unit_test(rules_and_constants),
                                        cmocka_unit_test(threads_and_lack_of_memory),
+                                       cmocka_unit_test(initializers_without_braces),
                                        cmocka_unit_test(openmp_regions),
                                        cmocka_unit_test(files_as_users_save_them),
                                        cmocka_unit_test(names_that_the_output_needs)};

@@ -69,26 +69,27 @@ static void pointer(const Generator *g) {
 }
 
 static void simple_statement(Generator *g) {
-    static const char *const forms[] = {"L = E;",
-                                        "L = E;",
-                                        "L += E;",
-                                        "L -= E;",
-                                        "L *= cos(E);",
-                                        "k++;",
-                                        "n += k;",
-                                        "p = P;",
-                                        "q = C ? P : P;",
-                                        "{ double *old = p; p = q; q = old; }",
-                                        "s.p = P;",
-                                        "memmove(P, P, (k & 3) * sizeof(double));",
-                                        "memset(P, 0, 2 * sizeof(double));",
-                                        "{ S copy = s; copy.u += E; s = turned(copy); }",
-                                        "*p = E, a = *q;",
-                                        "{ double *more = malloc(40); for (int i = 0; i < 5; i++) "
-                                        "more[i] = E; L = more[k % 5]; free(more); }",
-                                        "L += (k & 1 ? sin : bend)(E);",
-                                        "c += (k & 1 ? table : P)[n & 3];",
-                                        "b = nested(E, k & 3, P);"};
+    static const char *const forms[] = {
+        "L = E;",
+        "L = E;",
+        "L += E;",
+        "L -= E;",
+        "L *= cos(E);",
+        "k++;",
+        "n += k;",
+        "p = P;",
+        "q = C ? P : P;",
+        "{ double *old = p; p = q; q = old; }",
+        "s.p = P;",
+        "memmove(P, P, (k & 3) * sizeof(double));",
+        "memset(P, 0, 2 * sizeof(double));",
+        "{ S copy = s; copy.u += E; s = turned(copy); }",
+        "*p = E, a = *q;",
+        "{ double *m = malloc(16); m[0] = x[k & 7]; m[1] = y[0] * m[0]; c += m[n & 1]; free(m); }",
+        "{ double *z = calloc(2, 8); z[1] = E; z = realloc(z, 32); L = z[k & 1]; free(z); }",
+        "L += (k & 1 ? sin : bend)(E);",
+        "c += (k & 1 ? table : P)[n & 3];",
+        "b = nested(E, k & 3, P);"};
     if (g->callable && below(8) == 0) {
         fprintf(g->out, "{ double got = helper_%d(y, x); ", below(g->callable));
         expand(g, "L = sin(got); }", 0);
@@ -100,7 +101,7 @@ static void simple_statement(Generator *g) {
 /* A jump or a loop burns fuel, so that every program ends. */
 static void statement(Generator *g, int depth) {
     static const char *const loops[] = {
-        "for (int i = 0; i < 3 && fuel-- > 0; i++) { k += i; B }",
+        "for (i = 0; i < 3 && fuel-- > 0; i++) { k += i; B }",
         "while (fuel-- > 0 && (a = E) < 1.1357) { B }", "do { B } while (fuel-- > 0 && C);",
         "for (j = 3; j > 0; j -= 1) { if (fuel-- < 0) break; n += j; B }",
         "for (int i = 0; i < 4; i++) { p[i] += 0.5 * sin(q[3 - i]); }"};
@@ -155,7 +156,7 @@ static void function(Generator *g, const char *prefix, int number, int depth) {
     g->labels = 0;
     fprintf(g->out,
             "\n%s_%d(double *x, double *y) {\n"
-            "unsigned k = %d, n = %d; int j = 0, fuel = 12;\n"
+            "unsigned k = %d, n = %d; int i = 0, j = 0, fuel = 12;\n"
             "double a = x[0], b = y[1], c = 0.5, t[8] = {1, x[2], y[3]}, m[2][4] = {{x[1]}, {0.25, "
             "y[0]}};\n"
             "double w[4 + (k & 1)], *h = calloc(4, sizeof *h), *p = x, *q = t;\n"

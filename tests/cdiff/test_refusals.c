@@ -56,6 +56,8 @@ static const Refusal refusals[] = {
     {"typedef double V __attribute__((vector_size(16)));\ndouble f(double x) {\n V v = {x, x}; "
      "return v[0]; }",
      OF_X, "V v", "not supported"},
+    {"typedef struct { union { double d, *p; }; } U;\nvoid f(U *x) {\n x[0] = x[1]; }", OF_X,
+     "x[0]", "assign the member"},
     {"double f(double x) {\n return x +; }", OF_X, "x +;", "must compile"},
     {"double f(double x[4]) { return x[0]; }", "--fn f --forward --width 2 --dupv x:3", "x[4]",
      "at least 4"},

@@ -144,7 +144,7 @@ static _Noreturn void refuse_bits(const IrLocation *at) {
 static void check_store(const Analysis *a, const Context *context, const IrInst *store) {
     const Facts *pointer = facts_of(context, store->operands[0]),
                 *value = facts_of(context, store->operands[1]);
-    bool all_const = pointer->places;
+    bool all_const = place_count(pointer) > 0;
     for (int i = 0; i < place_count(pointer); i++) {
         Place place = place_at(a, pointer, i);
         if (value->bits && (place.in_union || (place.view && c_holds(place.view, C_REAL))))

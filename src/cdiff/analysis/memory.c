@@ -55,8 +55,8 @@ Region *new_region(Analysis *a, int kind, const char *name, const CType *type) {
 
 static int place_number(Analysis *a, Place place) {
     int64_t words[] = {(intptr_t)place.region, place.key, (intptr_t)place.view,
-                       place.is_member | place.is_scalar << 1 | place.in_union << 2 |
-                           place.is_blurred << 3};
+                       place.is_member + 2 * place.is_scalar + 4 * place.in_union +
+                           8 * place.is_blurred};
     int number = table_intern(&a->place_numbers, digest_of(words, sizeof words), a->places.count);
     if (number == a->places.count)
         PUSH(a->places, place);

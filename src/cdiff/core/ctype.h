@@ -26,11 +26,8 @@ typedef struct {
 } CRecord;
 
 struct CType {
-    CKind kind;
     const char *name; /* of a type that is built from no other */
     int64_t bytes;
-    bool is_signed, is_const, is_volatile;
-    bool is_native;     /* a complex number, as C passes it */
     const CType *inner; /* the pointee, the element or the result */
     CRecord *record;
 
@@ -38,8 +35,12 @@ struct CType {
     const char *extent_text; /* set if it is variable */
     struct Variable *extent; /* holds it, in the function that declares it */
 
-    int parameter_count;
     const CType *const *parameters;
+    int parameter_count;
+
+    CKind kind;
+    bool is_signed, is_const, is_volatile;
+    bool is_native; /* a complex number, as C passes it */
     bool is_variadic, lacks_prototype;
 };
 

@@ -117,8 +117,10 @@ Complex build_complex_op(IrFunction *f, ScalarOp op, Complex z, Complex w) {
         return build_complex_op(f, OP_DIV, (Complex){build_real(f, z.re->c_type, 1), NULL},
                                 by_library(f, OP_SQRT, z, z));
     case OP_HYPOT: {
-        Complex sum = build_complex_op(f, OP_ADD, build_complex_op(f, OP_MUL, z, z),
-                                       build_complex_op(f, OP_MUL, w, w));
+        Complex first = build_complex_op(f, OP_MUL, z, z),
+                second = build_complex_op(f, OP_MUL, w, w);
+        Complex sum = {build_op(f, OP_ADD, first.re, second.re),
+                       combine(f, OP_ADD, first.im, second.im)};
         return by_library(f, OP_SQRT, sum, sum);
     }
     default:

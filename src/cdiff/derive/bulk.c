@@ -3,6 +3,8 @@
  * sweep, so there the type of the bytes must be known. */
 #include "cdiff/derive/sweep.h"
 
+#include <float.h>
+
 typedef struct {
     Sweep *s;
     const IrInst *inst;
@@ -56,27 +58,49 @@ static Ends advanced(const Bulk *bulk, Ends ends, IrInst *count) {
 typedef struct {
     int64_t offset;
     const CType *type;
+    const CType *rival; /* a float or a pointer that shares a double's place */
 } Leaf;
 typedef VECTOR(Leaf) Leaves;
 
-static void find_leaves(const Bulk *bulk, const CType *type, int64_t offset, Leaves *leaves) {
-    if (type->kind == C_REAL || type->kind == C_POINTER) {
-        Leaf leaf = {offset, type->kind == C_REAL ? c_plain(type) : c_pointer(&c_void)};
-        if (type->kind == C_POINTER && !bulk->to.holds_shadowed)
+/* Whether a double's shadow can be told from that of another member by its bits. A small pointer,
+ * or a float beside zero bytes, reads as a subnormal double, which no adjoint that matters is. */
+static bool can_tell_apart(const Bulk *bulk, const CType *other) {
+#ifdef __x86_64__
+    bool is_small_pointer = other->kind == C_POINTER;
+#else
+    bool is_small_pointer = false;
+#endif
+    return !is_forward(bulk->s) && !bulk->to.is_named &&
+           (is_small_pointer || (other == &c_float && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__));
+}
+
+static void add_leaf(const Bulk *bulk, Leaves *leaves, Leaf leaf) {
+    for (int i = 0; i < leaves->count; i++) {
+        Leaf *other = &leaves->items[i];
+        if (other->offset >= leaf.offset + leaf.type->bytes ||
+            leaf.offset >= other->offset + other->type->bytes)
+            continue;
+        if (other->offset == leaf.offset && (other->type == leaf.type || other->rival == leaf.type))
             return;
-        for (int i = 0; i < leaves->count; i++) {
-            Leaf other = leaves->items[i];
-            if (other.offset == offset && other.type == leaf.type)
-                return;
-            if (other.offset < offset + type->bytes && offset < other.offset + other.type->bytes)
-                refuse(location_in(bulk->s->context, bulk->inst),
-                       "this copies or fills a union in which a "
-                       "float overlaps a pointer or another floating type, so its gradient has no "
-                       "one form; "
-                       "assign the member that is in use");
-        }
-        PUSH(*leaves, leaf);
+        const CType *rival = other->type == &c_double ? leaf.type : other->type;
+        bool is_last = i == leaves->count - 1 || other->type->bytes >= leaf.type->bytes;
+        if (other->offset != leaf.offset || other->rival || !is_last ||
+            !can_tell_apart(bulk, rival) || (other->type != &c_double && leaf.type != &c_double))
+            refuse(location_in(bulk->s->context, bulk->inst),
+                   "this copies or fills a union in which a float overlaps a pointer or another "
+                   "floating "
+                   "type, so its gradient has no one form; assign the member that is in use");
+        *other = (Leaf){leaf.offset, &c_double, rival};
+        return;
     }
+    PUSH(*leaves, leaf);
+}
+
+static void find_leaves(const Bulk *bulk, const CType *type, int64_t offset, Leaves *leaves) {
+    if (type->kind == C_REAL && bulk->to.holds_active)
+        add_leaf(bulk, leaves, (Leaf){offset, c_plain(type), NULL});
+    if (type->kind == C_POINTER && bulk->to.holds_shadowed)
+        add_leaf(bulk, leaves, (Leaf){offset, c_pointer(&c_void), NULL});
     for (int64_t i = 0;
          type->kind == C_ARRAY && c_element(type)->kind != C_INTEGER && i < type->length; i++)
         find_leaves(bulk, type->inner, offset + i * c_bytes(type->inner), leaves);
@@ -88,6 +112,46 @@ static void find_leaves(const Bulk *bulk, const CType *type, int64_t offset, Lea
 
 static void sweep_value(const Bulk *bulk, Ends ends);
 
+/* These accesses are volatile, as they see the same bytes as two types. */
+static IrInst *peek(const Bulk *bulk, IrInst *address) {
+    IrInst *load = shadow_load(bulk->s, address, true);
+    load->flags |= IR_VOLATILE;
+    return load;
+}
+
+static void poke(const Bulk *bulk, IrInst *address, IrInst *value) {
+    shadow_store(bulk->s, address, value, true);
+    bulk->s->f->cursor->last->flags |= IR_VOLATILE;
+}
+
+static void sweep_rivals(const Bulk *bulk, Ends doubles, const CType *rival) {
+    IrFunction *f = bulk->s->f;
+    bool is_reversing = bulk->s->is_reversing;
+    Ends others = recast(f, doubles, rival);
+    IrInst *zero = build_zero(f, &c_double);
+    if (!doubles.from || (is_reversing ? !bulk->moves_reals : rival == &c_float)) {
+        poke(bulk, doubles.to, zero);
+        return;
+    }
+    IrInst *held = peek(bulk, is_reversing ? doubles.to : doubles.from);
+    IrInst *other = peek(bulk, is_reversing ? others.to : others.from);
+    IrInst *is_rival = build_op(
+        f, OP_AND, build_op(f, OP_NOT_EQUAL, held, zero),
+        build_op(f, OP_LESS, build_op(f, OP_ABS, held, NULL), build_real(f, &c_double, DBL_MIN)));
+    if (!is_reversing) {
+        poke(bulk, others.to, build_select(f, is_rival, other, build_zero(f, rival)));
+        return;
+    }
+    poke(bulk, doubles.to, zero);
+    IrInst *old = peek(bulk, doubles.from);
+    poke(bulk, doubles.from,
+         build_select(f, build_op(f, OP_NOT, is_rival, NULL), add_tangents(f, old, held), old));
+    if (rival != &c_float)
+        return;
+    old = peek(bulk, others.from);
+    poke(bulk, others.from, build_select(f, is_rival, add_tangents(f, old, other), old));
+}
+
 /* Its members share their bytes, which must be visited once. */
 static void sweep_union(const Bulk *bulk, Ends ends) {
     IrFunction *f = bulk->s->f;
@@ -95,8 +159,12 @@ static void sweep_union(const Bulk *bulk, Ends ends) {
     find_leaves(bulk, ends.to->c_type->inner, 0, &leaves);
     for (int i = 0; i < leaves.count; i++) {
         IrInst *offset = build_integer(f, &c_long, leaves.items[i].offset);
-        sweep_value(bulk, recast(f, advanced(bulk, recast(f, ends, &c_char), offset),
-                                 leaves.items[i].type));
+        Ends leaf =
+            recast(f, advanced(bulk, recast(f, ends, &c_char), offset), leaves.items[i].type);
+        if (leaves.items[i].rival)
+            sweep_rivals(bulk, leaf, leaves.items[i].rival);
+        else
+            sweep_value(bulk, leaf);
     }
 }
 

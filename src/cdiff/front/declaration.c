@@ -32,7 +32,7 @@ const CType *lower_type(Lowering *l, const Node *node, CXType written, int end) 
         give_up(l, "cannot find the lengths of this variable-length type; write the type out");
     CType array = *type;
     array.inner = lower_type(l, node, clang_getElementType(written), end - is_sized);
-    if (array.extent_text) {
+    if (is_sized && array.extent_text) {
         array.extent = new_variable(NULL, &c_long, 1);
         build_set(l->f, array.extent, lower_value(l, node->children[end - 1]).re);
     }

@@ -42,7 +42,8 @@ static IrInst *power_of_two(Lowering *l, const char *name, const CType *real, Ir
 /* Functions that take integers or pointers, and so have no row in the rule table. */
 static IrInst *irregular_math(Lowering *l, const Call *call, const char *name, const CType *real) {
     IrFunction *f = l->f;
-    if (!is_listed(" ldexp scalbn scalbln frexp modf remquo nextafter nexttoward sincos ", name))
+    if (!is_listed(" ldexp scalbn scalbln frexp modf remquo nextafter nexttoward sincos lgamma_r ",
+                   name))
         return NULL;
     IrInst *x = argument_as(l, call, 0, real), *one = build_real(f, real, 1);
     if (is_listed(" ldexp scalbn scalbln ", name)) {
@@ -62,6 +63,11 @@ static IrInst *irregular_math(Lowering *l, const Call *call, const char *name, c
         IrInst *value = call_libm(l, name, real, 2, (IrInst *[]){x, whole});
         build_store(f, argument_as(l, call, 1, c_pointer(real)), build_load(f, whole));
         return with_partial(l, value, x, one);
+    }
+    if (same_text(name, "lgamma_r")) {
+        IrInst *operands[] = {x, argument_as(l, call, 1, c_pointer(&c_int))};
+        return with_partial(l, call_libm(l, name, real, 2, operands), x,
+                            build_math(f, OP_DIGAMMA, &x));
     }
     if (same_text(name, "sincos")) {
         build_store(f, argument_as(l, call, 1, c_pointer(real)), build_op(f, OP_SIN, x, NULL));

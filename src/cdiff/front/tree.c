@@ -63,7 +63,7 @@ static void note_label(Lowering *l, Node *node) {
         return;
     }
     Node *owner = node;
-    for (; owner->kind != CXCursor_SwitchStmt; owner = owner->parent)
+    for (; owner->parent && owner->kind != CXCursor_SwitchStmt; owner = owner->parent)
         owner->is_entered = true;
     PUSH(owner->cases, node);
 }

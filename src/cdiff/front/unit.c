@@ -123,18 +123,14 @@ static bool is_dropped(const char *flag) {
 Unit *unit_parse(Program *program, const char *path, const char *text, Words flags) {
     if (!text && !read_file(path))
         refuse((IrLocation){0}, "cannot read %s: %s; check its path", path, strerror(errno));
-    static const char *const always[] = {"-xc",
-                                         "-w",
-                                         "-resource-dir",
-                                         COTAN_CLANG_RESOURCES,
-                                         "-D__COTAN__=1",
-                                         "-I/cotan",
-                                         "-fbracket-depth=2048",
-                                         "-Wno-implicit-function-declaration",
-                                         "-Wno-implicit-int",
-                                         "-Wno-int-conversion",
-                                         "-Wno-incompatible-function-pointer-types",
-                                         "-Wno-return-type"};
+    static const char *const always[] = {
+        "-xc", "-w", "-resource-dir", COTAN_CLANG_RESOURCES, "-D__COTAN__=1", "-I/cotan",
+        /* glibc defines these only for gcc. */
+        "-DCMPLX(a,b)=__builtin_complex((double)(a),(double)(b))",
+        "-DCMPLXF(a,b)=__builtin_complex((float)(a),(float)(b))",
+        "-DCMPLXL(a,b)=__builtin_complex((long double)(a),(long double)(b))",
+        "-fbracket-depth=2048", "-Wno-implicit-function-declaration", "-Wno-implicit-int",
+        "-Wno-int-conversion", "-Wno-incompatible-function-pointer-types", "-Wno-return-type"};
     Words all = {0};
     for (int i = 0; i < COUNT_OF(always); i++)
         PUSH(all, always[i]);

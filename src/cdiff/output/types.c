@@ -129,7 +129,7 @@ static const char *record_name(Types *types, const CType *type, bool needs_membe
             include_user(types, record->user_header);
             return record->spelling;
         }
-        if (!needs_members)
+        if (!needs_members && !*map_slot(&types->defined, pair_key(record, 0)))
             return "void";
     }
     if (needs_members || !has_tag(record))

@@ -127,7 +127,8 @@ double case_side_effects(double *x, double *y) {
     while ((b += y[i++] * a) < 4 && (a *= 1.1) > 0 && i < 8)
         SWAP(x[i], y[i - 1]);
     bool is_large = a > 1 || (b *= b) > 2;
-    return LARGER(a * b, x[2]) + (is_large ? a++ : --b) + (i ?: 3) * a * b;
+    double chosen = is_large ? a++ : --b;
+    return LARGER(a * b, x[2]) + chosen + (i ?: 3) * a * b;
 }
 
 static double odd(const double *x, int n);

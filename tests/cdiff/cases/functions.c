@@ -1,5 +1,4 @@
 /* The mathematical library, in double and long double. */
-#define _GNU_SOURCE
 #include <cblas.h>
 #include <complex.h>
 #include <float.h>
@@ -15,7 +14,8 @@ double case_elementary(double *x, double *y) {
 
 double case_special(double *x, double *y) {
     double a = x[0], b = y[1];
-    x[3] = erf(a) * erfc(b) + lgamma(a) * tgamma(b);
+    int sign;
+    x[3] = lgamma_r(b, &sign) + erf(a) * erfc(b) + lgamma(a) * tgamma(b);
     return j0(a) * j1(b) + y0(a) * y1(b) + jn(3, a) * yn(2, b);
 }
 

@@ -22,6 +22,21 @@ static double squared(double v) { return v * v; }
 
 double case_selection(double *x, double *y) { return BY_TYPE((Single)x[0]) * BY_TYPE(y[1]); }
 
+typedef struct {
+    int is_single;
+    union {
+        float single;
+        double value;
+    };
+} Number;
+
+static double widened(Number n) { return n.is_single ? n.single : n.value; }
+
+double case_union_of_precisions(double *x, double *y) {
+    Number a = {1, {.single = (float)x[0]}}, b = {0, {.value = y[1]}};
+    return widened(a) * widened(b) + sin(widened(a)) * widened(b);
+}
+
 double case_complex_overloads(double *x, double *y) {
     float complex z = (float)x[0] + (float)y[1] * I;
     return fabs(sin(z)) + creal(pow(z, 2.0f)) * round(x[2] + 10);

@@ -68,6 +68,29 @@ double case_union_changes_kind(double *x, double *y) {
     return product * slots[1].value * *slots[0].pointer;
 }
 
+typedef struct {
+    int is_pointer;
+    union {
+        double value;
+        const double *pointer;
+    };
+} Operand;
+
+static Operand squared(Operand operand) {
+    double value = operand.is_pointer ? *operand.pointer : operand.value;
+    return (Operand){0, {value * value}};
+}
+
+double case_copied_union(double *x, double *y) {
+    Operand operands[] = {{0, {x[0] * y[0]}}, {1, {.pointer = y + 2}}}, held;
+    for (int i = 0; i < 3; i++) {
+        held = operands[0];
+        operands[0] = operands[1];
+        operands[1] = i == 1 ? held : squared(held);
+    }
+    return squared(operands[0]).value * sin(squared(operands[1]).value);
+}
+
 static void swap(void *a, void *b, size_t bytes) {
     char held[bytes];
     memcpy(held, a, bytes);
@@ -108,7 +131,7 @@ double case_odd_corners(double *x, double *y) {
     div_t parts = div(7, 2);
     int k = 4;
     v *= v, k *= 1.6;
-    while (*p++ < 2.5)
+    for (const double *end = p + 2; p++ != end;)
         v *= p[-1];
     return v * k * toupper(text[2]) * y[parts.quot];
 }

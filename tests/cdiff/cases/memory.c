@@ -18,14 +18,15 @@ double case_variable_arrays(double *x, double *y) {
     int n = 2, m = 4;
     typedef double Row[n];
     double c[n][n], cube[n][3][m];
-    Row *rows = malloc(sizeof(double[m][n]));
+    size_t bytes = sizeof(double[m][n]);
+    Row *rows = malloc(bytes);
     memcpy(rows, y, m * sizeof(Row));
     multiply(n, m, (double(*)[m])x, rows, c);
     n = 7;
     memset(cube, 0, sizeof cube);
     cube[1][2][3] = c[1][0] * rows[3][1];
     free(rows);
-    return c[0][1] * c[1][1] + (&cube[0][0][0])[23] * (double)(sizeof c[0] + sizeof *cube);
+    return n * c[0][1] * c[1][1] + (&cube[0][0][0])[23] * (double)(sizeof c[0] + sizeof *cube);
 }
 
 double case_array_in_a_loop(double *x, double *y) {
@@ -121,6 +122,7 @@ double case_aligned(double *x, double *y) {
     void *block = NULL;
     if (posix_memalign(&block, 32, 256))
         return 0;
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr): the idiom under test. */
     double *p = (double *)(((uintptr_t)block + 1 + 31) & ~(uintptr_t)31);
     p[0] = x[0] * y[1], p[1] = p[0] * x[2];
     double r = p[0] * p[1];

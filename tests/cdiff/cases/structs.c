@@ -185,7 +185,7 @@ static double history[4], *scratch;
 static const struct {
     const char *name;
     double weights[2];
-} settings[] = {{"first", {1. / 3, 2}}, "second", 3, -0.5};
+} settings[] = {{"first", {1. / 3, 2}}, {"second", {3, -0.5}}};
 
 static void remember(double v) {
     static int next;
