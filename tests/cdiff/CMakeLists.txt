@@ -13,6 +13,8 @@ foreach(name cases random pitfalls interface refusals)
     target_link_libraries(cdiff_${name} PRIVATE cdiff_harness)
 endforeach()
 
+# Kept loaded, as OpenBLAS leaks when it is unloaded with the cases.
+target_link_libraries(cdiff_cases PRIVATE -Wl,--no-as-needed PkgConfig::OPENBLAS)
 target_compile_definitions(cdiff_pitfalls PRIVATE CASES="${CMAKE_CURRENT_SOURCE_DIR}/cases")
 foreach(name pitfalls interface refusals)
     add_test(NAME cdiff_${name} COMMAND cdiff_${name})
