@@ -40,7 +40,7 @@ add_cases(generic single -lopenblas)
 
 # 25 programs a file. tcc compiles them much faster, and shows that the output is portable.
 if(COTAN_SANITIZE)
-    add_test(NAME cdiff_random COMMAND cdiff_random 0 1)
+    add_test(NAME cdiff_random COMMAND cdiff_random 2 1)
     return()
 endif()
 add_test(NAME cdiff_random COMMAND cdiff_random 0 4)

@@ -58,6 +58,9 @@ static const Refusal refusals[] = {
      OF_X, "V v", "not supported"},
     {"typedef struct { union { double d, *p; }; } U;\nvoid f(U *x) {\n x[0] = x[1]; }", OF_X,
      "x[0]", "assign the member"},
+    {"#include <omp.h>\nvoid f(double *x) {\n#pragma omp parallel num_threads(4)\n "
+     "x[omp_get_thread_num()] *= 2; }",
+     OF_X, "omp_get", "number of threads"},
     {"double f(double x) {\n return x +; }", OF_X, "x +;", "must compile"},
     {"double f(double x[4]) { return x[0]; }", "--fn f --forward --width 2 --dupv x:3", "x[4]",
      "at least 4"},

@@ -193,6 +193,25 @@ static IrInst *memory_function(Lowering *l, const Call *call) {
     return to;
 }
 
+/* Whether the function opens a parallel region, and neither asks how many threads there are nor
+ * lets OpenMP share out a loop. One thread would then do only a part of the work. */
+static bool assumes_thread_count(const Lowering *l) {
+    Words tokens = l->unit
+                       ? tokens_of(l->unit, clang_getCursorExtent(l->symbol->definition->cursor))
+                       : (Words){0};
+    bool opens_region = false;
+    for (int i = 1; i < tokens.count; i++) {
+        const char *token = tokens.items[i], *previous = tokens.items[i - 1];
+        if (is_listed(" omp_get_num_threads omp_get_max_threads ", token) ||
+            (same_text(token, "for") && same_text(previous, "omp")))
+            return false;
+        if (same_text(token, "parallel") && same_text(previous, "omp"))
+            opens_region |= i + 2 >= tokens.count || !same_text(tokens.items[i + 1], "for") ||
+                            same_text(tokens.items[i + 2], "(");
+    }
+    return opens_region;
+}
+
 static bool language_builtin(Lowering *l, const Call *call, Value *result) {
     const char *name = call->name;
     if (call->callee->is_builtin &&
@@ -203,6 +222,10 @@ static bool language_builtin(Lowering *l, const Call *call, Value *result) {
     else if (same_text(name, "va_start"))
         *result = scalar(build_call(l->f, library_function(name, "stdarg.h", ROLE_VA_START),
                                     &c_void, 1, &call->arguments[0].re));
+    else if (same_text(name, "omp_get_thread_num") && assumes_thread_count(l))
+        refuse(l->f->location,
+               "this region may count on a fixed number of threads, and the derivative runs it on "
+               "one; divide the work by omp_get_num_threads(), or with `omp for`");
     /* The output runs every OpenMP region on one thread. */
     else if (is_listed(" omp_get_num_threads omp_get_max_threads ", name))
         *result = scalar(build_integer(l->f, &c_int, 1));

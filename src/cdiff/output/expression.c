@@ -355,7 +355,8 @@ const char *expression_text(Printer *p, const IrInst *inst) {
     case IR_LANE:
         return inst->position ? "directions" : is_wide(inst) ? "lane" : "0";
     case IR_SHUFFLE:
-        return format_text("%s[0]", variable_name(p, inst->operands[0]));
+        return format_text(p->width == ANY_WIDTH ? "directions ? %s[0] : 0" : "%s[0]",
+                           variable_name(p, inst->operands[0]));
     case IR_SPLAT:
     case IR_LINEAR:
         return value_text(p, inst->operands[0]);

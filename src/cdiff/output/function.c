@@ -31,9 +31,13 @@ static bool is_always_folded(const IrInst *inst) {
            (is_cast(inst) && is_pointer(inst) && is_pointer(inst->operands[0]));
 }
 
+/* Lanes are not independent here. Interleaved shadows share one block, which the first lane frees.
+ */
 static bool ends_run(const IrInst *inst) {
-    return (inst->opcode == IR_CALL && inst->symbol && inst->symbol->role == ROLE_DERIVED) ||
-           inst->opcode == IR_SHUFFLE ||
+    if (inst->opcode == IR_CALL && inst->symbol)
+        return inst->symbol->role == ROLE_DERIVED ||
+               (is_wide(inst) && same_text(inst->symbol->name, "cotan_free"));
+    return inst->opcode == IR_SHUFFLE ||
            ((inst->opcode == IR_PUSH || inst->opcode == IR_POP) && is_wide(inst));
 }
 

@@ -276,7 +276,7 @@ static const char *const quieted[] = {"unused-function",      "unused-parameter"
                                       "use-after-free",       "address",
                                       "stringop-overflow",    "deprecated-non-prototype",
                                       "cast-function-type",   "infinite-recursion",
-                                      "unused-result"};
+                                      "unused-result",        "strict-aliasing"};
 
 const char *output_text(Output *out) {
     for (int i = 0; i < out->pending.count; i++) {
