@@ -296,10 +296,18 @@ void analyse_copy(Analysis *a, const Context *context, const IrInst *copy) {
     const Facts *to = facts_of(context, is_call ? copy : copy->operands[0]);
     const Facts *from = facts_of(context, copy->operands[!is_call]);
     const IrInst *bytes = copy->operands[copy->operand_count - 1];
-    for (int i = 0; i < place_count(to); i++)
-        for (int k = 0; k < place_count(from); k++)
-            copy_between(a, context, copy, widened(place_at(a, to, i), bytes),
-                         widened(place_at(a, from, k), bytes));
+    const CType *assigned = is_call ? NULL : view_of(copy->operands[0]->c_type->inner);
+    for (int i = 0; i < place_count(to); i++) {
+        for (int k = 0; k < place_count(from); k++) {
+            Place target = widened(place_at(a, to, i), bytes),
+                  source = widened(place_at(a, from, k), bytes);
+            /* A struct's own type says more than a view that came out of an arena. */
+            if (assigned && assigned->kind == C_RECORD && target.view &&
+                target.view->kind != C_RECORD)
+                target.view = assigned, target.is_blurred = true;
+            copy_between(a, context, copy, target, source);
+        }
+    }
 }
 
 bool any_has_shadow(const Analysis *a, const Facts *pointer) {
