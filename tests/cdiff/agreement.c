@@ -124,14 +124,15 @@ static State difference(const Trial *trial, State (*function)(const Trial *, Sta
     return slope;
 }
 
-/* Where two steps disagree there is a kink or a jump nearby, and so no reference. */
+/* Where two steps disagree there is a kink or a jump nearby, and so no reference. Nor is there one
+ * where a value has grown so large that its sine is noise. */
 static void expect_slope(const Trial *trial, const char *what, State got,
                          State (*function)(const Trial *, State), State direction) {
     double step = cbrt(trial->coverage.precision) / 4,
            tolerance = 20 * sqrt(trial->coverage.precision);
     State coarse = difference(trial, function, direction, step),
           fine = difference(trial, function, direction, step / 3);
-    if (first_difference(coarse, fine, tolerance / 4) >= 0)
+    if (first_difference(coarse, fine, tolerance / 4) >= 0 || largest(&fine) > 1e9)
         trial->tally->rough++;
     else
         expect(trial, what, got, fine, tolerance);
