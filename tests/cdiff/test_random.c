@@ -123,7 +123,7 @@ static void statement(Generator *g, int depth) {
         expand(g,
                g->loops && below(2)     ? "if (C) continue;"
                : g->loops + g->switches ? "if (C) break;"
-                                        : "if (C) { free(h); return E; }",
+                                        : "if (C) { c = E; free(h); return c; }",
                1);
     } else if (choice == 10) {
         expand(g, "if (fuel-- > 0 && C) ", 1);
