@@ -96,7 +96,8 @@ static const char *sure_pointer(Printer *p, const IrInst *pointer) {
         return format_text("((%s)0)", type_text(p, pointer->c_type));
     if (!is_inline(p, pointer))
         return value_text(p, pointer);
-    if (is_decay(pointer))
+    /* The lanes of a shadow may be interlaced, and then its indices pass the array type's bound. */
+    if (is_decay(pointer) && !is_wide(pointer))
         return tight(place_text(p, pointer->operands[0]));
     if (is_cast(pointer) && is_pointer(pointer->operands[0]))
         return format_text("((%s)%s)", type_text(p, pointer->c_type),
