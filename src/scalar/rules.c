@@ -29,10 +29,6 @@ ct_dtype op_result(ScalarOp op, ct_dtype operands) {
     }
 }
 
-bool op_is_differentiable(ScalarOp op) {
-    return scalar_rules[op].partials[0] || scalar_rules[op].partials[1];
-}
-
 bool op_reduces(ScalarOp op) {
     return op == OP_ADD || op == OP_MUL || op == OP_MAXIMUM || op == OP_MINIMUM;
 }

@@ -37,7 +37,6 @@ extern const ScalarRule scalar_rules[OP_COUNT];
 static inline int typed_operand(ScalarOp op) { return op == OP_WHERE ? 1 : 0; }
 static inline int op_cost(ScalarOp op) { return scalar_rules[op].cost ? scalar_rules[op].cost : 1; }
 ct_dtype op_result(ScalarOp op, ct_dtype operands);
-bool op_is_differentiable(ScalarOp op);
 
 /* Whether `op` may reduce in any order, and the value that such a reduction starts from. */
 bool op_reduces(ScalarOp op);
